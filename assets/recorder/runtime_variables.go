@@ -58,6 +58,9 @@ func norenLookAtVariables(scope uint32, isOfSubtest bool) {
 		return
 	}
 	semacquire(&norenVariablesTurn)
+	if !norenHasLooked {
+		norenFindPools()
+	}
 	if !isOfSubtest || norenAllParts <= norenPartsForSubtests {
 		norenAllParts = 0
 		for _, variables := range norenVariables {
@@ -68,6 +71,18 @@ func norenLookAtVariables(scope uint32, isOfSubtest bool) {
 		norenHasLooked = true
 	}
 	semrelease(&norenVariablesTurn)
+}
+
+// norenFindPools walks the variables by their types, so that a later walk through a closure or a
+// map knows a pool by its address.
+func norenFindPools() {
+	for _, variables := range norenVariables {
+		for i := range variables {
+			if address := &variables[i].address; *address != nil {
+				norenWalk.hashVariable(efaceOf(address))
+			}
+		}
+	}
 }
 
 func (v *norenVariable) look(scope uint32) {
@@ -107,6 +122,9 @@ type norenWalker struct {
 	hasPool     bool
 	structs     [32]*abi.Type
 	structCount int
+	pools       [128]uintptr
+	poolCount   int
+	poolSize    uintptr
 	// A slot of visited counts only if its round is this one, which spares clearing it.
 	round   uint32
 	visited [4096]struct {
@@ -224,6 +242,10 @@ func (w *norenWalker) addStruct(at uintptr, t *abi.Type) {
 	case "sync.Pool":
 		// What comes out of a pool is meant to be as good as new.
 		w.hasPool = true
+		if !norenHasLooked && w.poolCount < len(w.pools) && w.firstPoolIn(at, at+1) != at {
+			w.pools[w.poolCount], w.poolSize = at, t.Size_
+			w.poolCount++
+		}
 	case "regexp.Regexp", "time.Location", "testing.T", "abi.Type", "reflect.rtype":
 		w.mix(at)
 	default:
@@ -274,8 +296,28 @@ func (w *norenWalker) addObject(at uintptr) {
 	if w.parts++; !w.isNew(start, size) {
 		return
 	}
-	w.addBytes(start, size)
-	for i := uintptr(0); !span.spanclass.noscan() && i < size/goarch.PtrSize && w.parts <= norenMostParts; i++ {
-		w.addObject(norenWord(start, i))
+	if span.spanclass.noscan() {
+		w.addBytes(start, size)
+		return
 	}
+	for at, end := start, start+size; at < end; at += w.poolSize {
+		pool := w.firstPoolIn(at, end)
+		w.addBytes(at, pool-at)
+		for ; at < pool && w.parts <= norenMostParts; at += goarch.PtrSize {
+			w.addObject(norenWord(at, 0))
+		}
+		if at = pool; pool < end {
+			w.hasPool = true
+		}
+	}
+}
+
+// firstPoolIn gives the address of the first known pool in a range, or else its end.
+func (w *norenWalker) firstPoolIn(start, end uintptr) uintptr {
+	for _, pool := range w.pools[:w.poolCount] {
+		if start <= pool && pool < end {
+			end = pool
+		}
+	}
+	return end
 }

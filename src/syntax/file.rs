@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
+use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::functions::function_name;
@@ -19,6 +20,14 @@ pub struct GoFile {
     declared: FxHashMap<String, u32>,
     keep_marks: BTreeMap<u32, String>,
     assigned: OnceLock<FxHashSet<String>>,
+    name_counts: OnceLock<NameCounts>,
+}
+
+#[derive(Debug, Default)]
+struct NameCounts {
+    counts: FxHashMap<String, usize>,
+    /// The indexes of the damaged declarations, whose names only their text shows.
+    damaged: Vec<u32>,
 }
 
 impl GoFile {
@@ -37,6 +46,7 @@ impl GoFile {
             declared,
             keep_marks: comments::keep_marks(&tree),
             assigned: OnceLock::new(),
+            name_counts: OnceLock::new(),
             tree,
         }
     }
@@ -62,6 +72,28 @@ impl GoFile {
     /// The reason in a `//noren:keep` comment on one of these lines, or just above it.
     pub(super) fn keep_reason(&self, lines: RangeInclusive<u32>) -> Option<&String> {
         self.keep_marks.range(lines).map(|(_, why)| why).next()
+    }
+
+    /// How often a name occurs in code.
+    pub(super) fn uses(&self, name: &str) -> usize {
+        let names = self.name_counts.get_or_init(|| self.count_names());
+        let in_damaged = |&index: &u32| memmem::find_iter(self.tree.node(index).bytes(), name).count();
+        let in_sound = names.counts.get(name).copied().unwrap_or(0);
+        in_sound + names.damaged.iter().map(in_damaged).sum::<usize>()
+    }
+
+    fn count_names(&self) -> NameCounts {
+        let mut names = NameCounts::default();
+        for declaration in self.tree.declarations() {
+            if declaration.is_damaged() {
+                names.damaged.push(declaration.index);
+                continue;
+            }
+            for name in declaration.descendants().filter(|node| node.is_name()) {
+                *names.counts.entry(name.text().to_owned()).or_default() += 1;
+            }
+        }
+        names
     }
 
     /// Whether anything of this name, in any scope, may be assigned to in whole or in part.

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::pairs::{PairRow, write_pairs};
+use super::pairs::PairRow;
+use crate::analysis::SharedData;
 use crate::base::observer::Observer;
 use crate::base::text::{self, count};
 use crate::cli::inputs::{self, Inputs};
@@ -103,9 +104,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .reading
         .settings(arguments.since.as_deref(), None)?;
     let session = inputs::open(options, settings)?;
-    let cancel = cancel_on_signal()?;
-    // Without Go or the module, the other gaps are still worth listing.
-    let shared = shared_data(&session, Observer::silent(&cancel)).unwrap_or_default();
+    let mut shared = SharedData::default();
+    // Finding pairs compiles the project, and only the JSON has them.
+    if arguments.output.json {
+        let cancel = cancel_on_signal()?;
+        // Without Go or the module, the other gaps are still worth listing.
+        shared = shared_data(&session, Observer::silent(&cancel)).unwrap_or_default();
+    }
     let Gaps {
         mut gaps,
         mut hollow,
@@ -210,13 +215,6 @@ fn describe(listing: &Answer<'_>, out: &mut dyn Write) -> io::Result<()> {
     for survivor in &listing.survivors {
         survivor.describe(out)?;
     }
-    if !listing.pairs.is_empty() {
-        writeln!(
-            out,
-            "\nPairs of operations that no test tries; `noren pairs` has them all"
-        )?;
-    }
-    write_pairs(&listing.pairs, out)?;
     if !listing.notes.is_empty() {
         writeln!(out)?;
     }

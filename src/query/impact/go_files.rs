@@ -1,6 +1,6 @@
 //! What a change to one of a package's Go files can affect.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::change_impact::{Blocks, ChangeImpact, ChangedName, ImpactTarget, NameChange};
@@ -83,8 +83,9 @@ fn has_other_order(first: &SourceText, second: &SourceText) -> bool {
     };
     let before = tests_in(first);
     let after = tests_in(second);
-    let kept = before.iter().filter(|name| after.contains(name));
-    kept.ne(after.iter().filter(|name| before.contains(name)))
+    let [in_before, in_after] = [&before, &after].map(BTreeSet::from_iter);
+    let kept = before.iter().filter(|name| in_after.contains(name));
+    kept.ne(after.iter().filter(|name| in_before.contains(name)))
 }
 
 impl<'a> ChangedFile<'_, 'a> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::answer::{Candidate, Grade, Pruning, advised};
 use super::keeper::keeper_ranks;
@@ -11,13 +12,11 @@ use super::killers::{only_killers, stand_ins_of};
 use super::options::TestsToDelete;
 use super::package_tests::PackageTests;
 use super::reason::Reason;
+use super::stand_in_index::StandInIndex;
 use super::{parents, spared};
 use crate::analysis::Killers;
-use crate::model::TestId;
+use crate::model::{BlockSet, TestId, TestSet};
 use crate::query::removal::Refusals;
-
-/// The most possible stand-ins that are kept for one test. A table may have thousands of equal rows.
-const MOST_STAND_INS: usize = 50;
 
 struct CandidateSearch<'a> {
     package: &'a PackageTests<'a>,
@@ -27,12 +26,30 @@ struct CandidateSearch<'a> {
     candidates: BTreeMap<TestId, Candidate>,
     /// The tests that must stay for a candidate to go.
     relied_on: BTreeSet<TestId>,
+    /// The partner that was last chosen for a parallel test with these blocks.
+    partners: FxHashMap<&'a BlockSet, TestId>,
     /// The reason to keep each test that has one, whatever the others do.
     reasons: BTreeMap<TestId, Reason>,
     undeletable_copies: Refusals,
 }
 
 pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruning {
+    let search = finished_search(known, killers);
+    Pruning {
+        spared: spared::explain(known, &search.candidates, &search.reasons, killers),
+        candidates: search.candidates.into_values().collect(),
+        undeletable_copies: search.undeletable_copies,
+        ..Pruning::default()
+    }
+}
+
+/// The candidates alone, without the reasons why the others stay.
+pub(super) fn candidate_tests(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> TestSet {
+    let search = finished_search(known, killers);
+    search.candidates.into_keys().collect()
+}
+
+fn finished_search<'a>(known: &'a PackageTests<'a>, killers: &[Killers<'_>]) -> CandidateSearch<'a> {
     let mut search = CandidateSearch::new(known);
     search.find_candidates();
     let mut stand_ins = stand_ins_of(&search.candidates);
@@ -46,12 +63,7 @@ pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruni
         search.keep_those_refused_together();
     }
     search.forget_refusals_of_stand_ins();
-    Pruning {
-        spared: spared::explain(known, &search.candidates, &search.reasons, killers),
-        candidates: search.candidates.into_values().collect(),
-        undeletable_copies: search.undeletable_copies,
-        ..Pruning::default()
-    }
+    search
 }
 
 impl<'a> CandidateSearch<'a> {
@@ -62,6 +74,7 @@ impl<'a> CandidateSearch<'a> {
             stand_ins: BTreeMap::new(),
             candidates: BTreeMap::new(),
             relied_on: BTreeSet::new(),
+            partners: FxHashMap::default(),
             reasons: BTreeMap::new(),
             undeletable_copies: Refusals::new(),
         };
@@ -76,17 +89,12 @@ impl<'a> CandidateSearch<'a> {
                 None => open.push(test),
             }
         }
+        let preferred = known.tests.iter().sorted_by_cached_key(|test| {
+            (!search.reasons.contains_key(test), search.ranks[test])
+        });
+        let index = StandInIndex::new(known, preferred);
         for test in open {
-            let graded = known.possible_stand_ins(test).into_iter();
-            let graded = graded.filter_map(|other| Some((other, known.grade(test, other)?)));
-            let best = graded.k_smallest_by_key(MOST_STAND_INS, |&(other, grade)| {
-                (
-                    grade,
-                    !search.reasons.contains_key(&other),
-                    search.ranks[&other],
-                )
-            });
-            let best = Vec::from_iter(best);
+            let best = index.stand_ins(test);
             if !best.is_empty() {
                 search.stand_ins.insert(test, best);
             }
@@ -99,6 +107,7 @@ impl<'a> CandidateSearch<'a> {
         loop {
             self.candidates.clear();
             self.relied_on.clear();
+            self.partners.clear();
             self.add_copies();
             self.add_contained();
             let staying = parents::settle(self.package, &mut self.candidates);
@@ -184,6 +193,10 @@ impl<'a> CandidateSearch<'a> {
             by_calls: known.steps(test).is_some(),
         };
         self.relied_on.extend([stand_in, partner]);
+        if partner != stand_in {
+            let blocks = &known.session.suite().tests[test].blocks;
+            self.partners.insert(blocks, partner);
+        }
         self.candidates.insert(test, candidate);
     }
 
@@ -194,9 +207,16 @@ impl<'a> CandidateSearch<'a> {
         if !known.is_parallel(test) {
             return Some(stand_in);
         }
-        let partners = known.supersets(test).filter(|&other| {
-            !self.candidates.contains_key(&other) && known.can_overlap(stand_in, other)
-        });
+        let blocks = &known.session.suite().tests[test].blocks;
+        let will_do = |other: &TestId| {
+            *other != test
+                && !self.candidates.contains_key(other)
+                && known.can_overlap(stand_in, *other)
+        };
+        if let Some(last) = self.partners.get(blocks).copied().filter(will_do) {
+            return Some(last);
+        }
+        let partners = known.running_all(blocks).filter(will_do);
         partners.min_by_key(|other| {
             let could_go = self.stand_ins.contains_key(other) && !self.relied_on.contains(other);
             (could_go, self.ranks[other])

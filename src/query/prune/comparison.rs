@@ -44,7 +44,7 @@ impl PackageTests<'_> {
     }
 
     /// Whether a superset has all of a test's facts. Without facts, only the same blocks will do.
-    fn has_all_facts(&self, test: TestId, other: TestId) -> bool {
+    pub fn has_all_facts(&self, test: TestId, other: TestId) -> bool {
         let facts = &self.session.facts().tests;
         let suite = self.session.suite();
         match facts[test].as_ref().zip(facts[other].as_ref()) {

@@ -6,6 +6,7 @@ mod comparison;
 mod keeper;
 mod killers;
 mod near_copies;
+mod neighbours;
 mod note;
 mod options;
 mod package_tests;
@@ -14,6 +15,7 @@ mod reason;
 mod regression_tests;
 mod remedy;
 mod spared;
+mod stand_in_index;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -103,7 +105,7 @@ pub(super) fn tests_that_can_go(session: &Session) -> Result<TestSet> {
     let killers = killers_with_failures(session)?;
     let in_package = |package: PackageId| {
         let known = PackageTests::new(session, &options, evidence, package);
-        choose::choose(&known, &killers).candidate_tests()
+        choose::candidate_tests(&known, &killers)
     };
     let packages = Vec::from_iter(options.packages(session));
     let parts: Vec<TestSet> = packages.into_par_iter().map(in_package).collect();
@@ -188,7 +190,7 @@ pub fn packages_in_question(
         let is_in_question = |test: TestId| {
             options.asks_for(test)
                 && known.reason_to_always_keep(test).is_none()
-                && !known.possible_stand_ins(test).is_empty()
+                && known.has_possible_stand_in(test)
         };
         known.redundant_tests().into_iter().any(is_in_question)
     });

@@ -185,36 +185,31 @@ impl<'a> PackageTests<'a> {
         removal.err().unwrap_or_default()
     }
 
-    /// The other tests that run all of one's blocks, and may stand in.
-    pub fn supersets(&self, test: TestId) -> impl Iterator<Item = TestId> + '_ {
-        self.running_all(test, &self.session.suite().tests[test].blocks)
-    }
-
-    fn running_all<'s>(
-        &'s self,
-        test: TestId,
-        blocks: &'s BlockSet,
-    ) -> impl Iterator<Item = TestId> + 's {
+    /// The tests that run all of some blocks, and may stand in.
+    pub fn running_all<'s>(&'s self, blocks: &'s BlockSet) -> impl Iterator<Item = TestId> + 's {
         let suite = self.session.suite();
         suite
             .runners
             .possible_supersets(blocks)
             .filter(move |&other| {
-                other != test
-                    && self.tests.contains(other)
+                self.tests.contains(other)
                     && blocks.is_subset(&suite.tests[other].blocks)
                     && self.may_stand_in(other)
             })
     }
 
-    /// The other tests that run all the blocks of a test's own entries, and may stand in. Its
-    /// parent's blocks may come from other rows, and its steps show what it needs of those.
-    pub fn possible_stand_ins(&self, test: TestId) -> Vec<TestId> {
+    /// The blocks of a test's own entries, which a stand-in must run. Its parent's blocks may come
+    /// from other rows, and its steps show what it needs of those.
+    pub fn own_blocks(&self, test: TestId) -> BlockSet {
         let suite = self.session.suite();
         let own = suite.coverage.subtree(suite.tests[test].node).iter();
         let sets = own.map(|node| suite.coverage.nodes[node].entry.counts.blocks());
-        let blocks = sets.fold(BlockSet::default(), |all, blocks| all.union(blocks));
-        self.running_all(test, &blocks).collect()
+        sets.fold(BlockSet::default(), |all, blocks| all.union(blocks))
+    }
+
+    pub fn has_possible_stand_in(&self, test: TestId) -> bool {
+        let blocks = self.own_blocks(test);
+        self.running_all(&blocks).any(|other| other != test)
     }
 
     pub fn knows_facts(&self, test: TestId, other: TestId) -> bool {

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
-
 use super::answer::{Candidate, Spared};
 use super::killers::{only_killers, stand_ins_of};
+use super::neighbours::Neighbours;
 use super::options::Purpose;
 use super::package_tests::PackageTests;
 use super::reason::{Difference, Reason};
@@ -24,8 +23,8 @@ struct Explainer<'a> {
     candidates: &'a BTreeMap<TestId, Candidate>,
     reasons: &'a BTreeMap<TestId, Reason>,
     stand_ins: BTreeSet<TestId>,
-    /// The tests that no other may be called similar to.
-    unsettled: BTreeSet<TestId>,
+    /// The tests that another may be compared with.
+    neighbours: Neighbours<'a>,
 }
 
 /// `reasons` has those that hold whatever the other tests do.
@@ -42,18 +41,24 @@ pub(super) fn explain(
         candidates,
         reasons,
         stand_ins: candidates.values().map(|it| it.stand_in).collect(),
-        unsettled: BTreeSet::new(),
+        neighbours: Neighbours::new(known),
     };
+    let mut unsettled: BTreeSet<TestId> = BTreeSet::new();
     // The gate refuses a similar test, so of two new ones it must accept the stronger.
     if known.options.purpose == Purpose::Gate {
         tests.sort_by_cached_key(|&test| Reverse(explainer.strength(test)));
-        explainer.unsettled.extend(&tests);
+        unsettled.extend(&tests);
+    }
+    for test in known.tests {
+        if explainer.stays(test) && !unsettled.contains(&test) {
+            explainer.neighbours.add(test);
+        }
     }
     let mut spared = Vec::new();
     for test in tests {
         let reason = explainer.reason_for(test);
         if reason.as_ref().and_then(Reason::similar_to).is_none() {
-            explainer.unsettled.remove(&test);
+            explainer.neighbours.add(test);
         }
         spared.extend(reason.map(|reason| Spared { test, reason }));
     }
@@ -124,16 +129,10 @@ impl Explainer<'_> {
         !self.candidates.contains_key(&test)
     }
 
-    fn neighbours(&self, test: TestId) -> impl Iterator<Item = TestId> + '_ {
-        let supersets = self.package.supersets(test);
-        supersets.filter(|&other| self.stays(other) && !self.unsettled.contains(&other))
-    }
-
     fn similar(&self, test: TestId) -> Option<Reason> {
         let known = self.package;
-        let neighbours = self.neighbours(test);
-        let nearest =
-            neighbours.k_smallest_by_key(MOST_SEARCHED, |&other| known.distance(test, other));
+        let with_all_facts = |other: TestId| known.has_all_facts(test, other).then_some(0);
+        let nearest = self.neighbours.nearest(test, with_all_facts).take(MOST_SEARCHED);
         let similar = nearest.filter_map(|other| Some((other, known.similarity(test, other)?)));
         let (other, values) = similar
             .take(MOST_SIMILAR)
@@ -150,11 +149,8 @@ impl Explainer<'_> {
             Some((own, theirs)) => own.len() - own.count_common(theirs),
             None => 0,
         };
-        let nearest = self
-            .neighbours(test)
-            .k_smallest_by_key(MOST_COMPARED, |&other| {
-                (missing(other), known.distance(test, other))
-            });
+        let nearest = self.neighbours.nearest(test, |other| Some(missing(other)));
+        let nearest = nearest.take(MOST_COMPARED);
         let differences = nearest.filter_map(|other| Some((other, known.difference(test, other)?)));
         let (other, difference) =
             differences.min_by_key(|(_, difference)| Reverse(difference.nearness()))?;

@@ -22,7 +22,6 @@ use crate::syntax::functions::function_name;
 use crate::syntax::package::PackageSyntax;
 use crate::syntax::test_functions::is_run;
 use crate::syntax::text::SourceText;
-use crate::syntax::tree::Node;
 
 /// The test files of one folder. A file is parsed, and a function followed, when first needed and
 /// only once.
@@ -157,18 +156,8 @@ impl TestIndex {
 
     /// How often a name occurs in code.
     pub fn uses(&self, name: &str) -> usize {
-        let in_declaration = |declaration: Node<'_>| {
-            if declaration.is_damaged() {
-                return memmem::find_iter(declaration.bytes(), name).count();
-            }
-            let names = declaration.descendants().filter(|node| node.is_name());
-            names.filter(|node| node.text() == name).count()
-        };
         let files = self.package.files_with(name);
-        files
-            .flat_map(|file| file.tree.declarations())
-            .map(in_declaration)
-            .sum()
+        files.map(|file| file.uses(name)).sum()
     }
 
     /// Finds where a test is written, from its name and those of its subtests, outermost first.
