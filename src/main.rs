@@ -1,5 +1,6 @@
-// The static Linux build would otherwise use musl's allocator, on whose one lock the threads wait.
-#[cfg(target_env = "musl")]
+// With musl's allocator the threads wait for one lock, and glibc's grows each thread's heap by
+// thousands of system calls.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -2,6 +2,7 @@
 //!
 //! `cargo bench` runs them all, and `cargo bench -- NAME...` some.
 
+mod advice;
 mod big;
 #[path = "../../tests/it/support/editor.rs"]
 mod editor;
@@ -23,6 +24,7 @@ fn main() {
         ("size", size::run),
         ("disk", size::disk),
         ("tenfold", size::tenfold),
+        ("advice", advice::run),
         ("binary", size::binary),
         ("keys", explorer::keys),
         ("reloads", explorer::reloads),

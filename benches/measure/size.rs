@@ -27,7 +27,11 @@ fn cost(folder: &Path, words: &[&str]) -> Cost {
     let mut said = Vec::new();
     let time = seconds(|| said = timed.output().expect("GNU time is installed").stderr);
     let said = String::from_utf8_lossy(&said);
+    // A command's warnings and status come before the figures.
     let figures = said
+        .lines()
+        .last()
+        .unwrap_or_default()
         .split_whitespace()
         .map(|word| word.parse().expect("only the figures"));
     let [kilobytes, user, system]: [f64; 3] = figures.collect_array().expect("three figures");
@@ -48,6 +52,11 @@ fn costs<const N: usize>(folder: &Path, rounds: usize, commands: [&[&str]; N]) -
         cpu_seconds: median(all.iter().map(|round| round[side].cpu_seconds).collect()),
         peak_megabytes: median(all.iter().map(|round| round[side].peak_megabytes).collect()),
     })
+}
+
+pub fn cpu_seconds(folder: &Path, words: &[&str]) -> f64 {
+    let [cost] = costs(folder, 5, [words]);
+    cost.cpu_seconds
 }
 
 pub fn run() {

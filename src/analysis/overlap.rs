@@ -15,7 +15,10 @@ use crate::base::text;
 use crate::model::{IdVec, Suite, TestId, Word};
 
 /// How many tests are compared one by one before a pass over the index is cheaper.
-const COMPARISONS: usize = 300;
+const COMPARISONS: usize = 30;
+/// That pass goes on until the rest is this much below the threshold. A test that shares only a word
+/// or two then needs no comparing.
+const MARGIN: f64 = 0.1;
 
 #[derive(Debug)]
 pub struct Overlap {
@@ -101,7 +104,7 @@ impl Overlap {
         }
 
         let words = self.rarest_first(test);
-        let mut best: Option<SimilarTests> = None;
+        let mut best = self.nearest_beside(test, threshold);
         let mut seen = vec![test];
         let mut rest = self.weights[test];
         for word in words {
@@ -111,6 +114,11 @@ impl Overlap {
             }
             for holder in suite.runners.holders(word.index) {
                 if !holder.has_any(word) || !self.takes_part(holder.test) {
+                    continue;
+                }
+                // A test that is new here has none of the words before, so it shares at most the rest.
+                let most = self.pair(test, holder.test, rest.min(self.weights[holder.test]));
+                if most.similarity < best.map_or(threshold, |best| best.similarity) {
                     continue;
                 }
                 if seen.len() > COMPARISONS {
@@ -132,6 +140,17 @@ impl Overlap {
         best
     }
 
+    /// The nearer of the tests before and after one. Rows of a table are alike, so that rules out
+    /// most others at once.
+    fn nearest_beside(&self, test: TestId, threshold: f64) -> Option<SimilarTests> {
+        let beside = [test.index().wrapping_sub(1), test.index() + 1].into_iter();
+        let beside = beside.filter(|&index| index < self.weights.len());
+        beside
+            .map(|index| self.between(test, TestId::new(index)))
+            .filter(|pair| pair.similarity > 0.0 && pair.similarity >= threshold)
+            .min_by(SimilarTests::most_alike_first)
+    }
+
     /// The nearest neighbour of a test that has too many to compare one by one. It adds up what
     /// others share of the test's rarer words, and compares only those that could still be alike
     /// enough.
@@ -140,7 +159,7 @@ impl Overlap {
         let mut shared: FxHashMap<TestId, u64> = FxHashMap::default();
         let mut rest = self.weights[test];
         for word in self.rarest_first(test) {
-            if (rest as f64 / self.weights[test] as f64) < threshold {
+            if (rest as f64 / self.weights[test] as f64) < threshold - MARGIN {
                 break;
             }
             for holder in runners

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    build, check, demo, drops, explore, export, flags, gaps, impact, lsp, mutate, overlap, pairs,
-    prune, redundant, run, show, sources, summary, tests, verify, who,
+    build, check, clean, demo, drops, explore, export, flags, gaps, impact, lsp, mutate, overlap,
+    pairs, prune, redundant, run, show, sources, summary, tests, verify, who,
 };
 
 const EXAMPLES: &str = "\
@@ -62,6 +62,8 @@ pub enum Command {
     Overlap(overlap::Arguments),
     /// List the tests that you dropped or pinned in the explorer
     Drops(drops::Arguments),
+    /// List or remove stored data that is no longer used
+    Clean(clean::Arguments),
     /// List the tests that your edits affect, or run them
     Impact(impact::Arguments),
     /// Fail on untested changes, and on new tests that add nothing

@@ -31,7 +31,15 @@ const JOBS: [Job; 6] = [
     },
     Job {
         title: "Servers, editors, agents and shells",
-        commands: &["build", "sources", "lsp", "hook", "completions", "man"],
+        commands: &[
+            "build",
+            "sources",
+            "clean",
+            "lsp",
+            "hook",
+            "completions",
+            "man",
+        ],
     },
 ];
 

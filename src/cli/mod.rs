@@ -24,8 +24,8 @@ use anyhow::Result;
 use args::{Arguments, Command};
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
 use commands::{
-    build, check, demo, drops, explore, export, flags, gaps, hook, impact, lsp, manual, mutate,
-    overlap, pairs, prune, redundant, run, show, sources, summary, tests, verify, who,
+    build, check, clean, demo, drops, explore, export, flags, gaps, hook, impact, lsp, manual,
+    mutate, overlap, pairs, prune, redundant, run, show, sources, summary, tests, verify, who,
 };
 use status::Status;
 
@@ -70,6 +70,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Check(arguments) => check::run(&arguments),
         Command::Completions { shell } => manual::completions(shell),
         Command::Demo(arguments) => demo::run(&arguments),
+        Command::Clean(arguments) => clean::run(&arguments),
         Command::Drops(arguments) => drops::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
         Command::Flags(arguments) => flags::run(&arguments),

@@ -135,6 +135,10 @@ impl Git {
         paths::tidy(&format!("{}{name}", self.prefix))
     }
 
+    pub fn head(&self) -> Option<String> {
+        self.top.line(&["rev-parse", "--verify", "HEAD"]).ok()
+    }
+
     pub fn is_shallow(&self) -> bool {
         let answer = self.top.line(&["rev-parse", "--is-shallow-repository"]);
         answer.is_ok_and(|answer| answer == "true")

@@ -89,6 +89,7 @@ impl Helper {
             return Ok(kept);
         }
 
+        cache_files::remove_strays(&go.cache);
         let scratch = scratch_folder()?;
         for (name, text) in self.files {
             fs::write(scratch.path().join(name), text)?;

@@ -60,6 +60,12 @@ pub fn function_of(name: &str) -> &str {
     name.split_once('/').map_or(name, |(function, _)| function)
 }
 
+/// Whether a name starts as that of a Go test, example or fuzz target does.
+pub fn has_test_name(name: &str) -> bool {
+    let mut prefixes = ["Test", "Example", "Fuzz"].iter();
+    prefixes.any(|prefix| name.starts_with(prefix))
+}
+
 /// The prefixes of a name that end before a `/`, longest first: `A/b` and `A` for `A/b/c`.
 pub fn names_above(name: &str) -> impl Iterator<Item = &str> {
     name.rmatch_indices('/').map(|(slash, _)| &name[..slash])
@@ -69,8 +75,7 @@ impl Entry {
     /// Whether the name is that of a Go test, example or fuzz target. Any other is a scenario's,
     /// which has no function.
     pub fn is_go_test(&self) -> bool {
-        let mut prefixes = ["Test", "Example", "Fuzz"].iter();
-        prefixes.any(|prefix| self.name.starts_with(prefix))
+        has_test_name(&self.name)
     }
 
     /// The entry's name for display, which is never empty.

@@ -26,7 +26,7 @@ pub use call_graph::{Call, CallGraph, GraphFile};
 pub use checks::{Checks, EventKind, FileEvents, TEST_FILE_HASH_DIGITS, TestEvent};
 pub use counts::{CountRows, Counts, RowSink};
 pub use coverage::{Coverage, Package, TestKey};
-pub use entry::{Entry, Outcome, function_of, names_above};
+pub use entry::{Entry, Outcome, function_of, has_test_name, names_above};
 pub use facts::{
     AccessOrder, Fact, FactNumbering, FactSet, FactSite, Facts, Observation, SiteRole,
 };

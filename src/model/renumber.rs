@@ -1,5 +1,7 @@
 //! Moves sets and counts from one numbering of blocks to another.
 
+use rustc_hash::FxHashMap;
+
 use super::block_set::{BlockSet, Word};
 use super::counts::Counts;
 use super::entry::Entry;
@@ -14,6 +16,13 @@ pub(super) struct Renumbering {
     /// forgotten.
     runs: Vec<IdRun>,
     effect: RenumberingKind,
+}
+
+/// The sets that one renumbering has moved.
+#[derive(Default)]
+pub(super) struct MovedSets {
+    /// The old set is kept beside the new one, so that no other takes its address.
+    by_address: FxHashMap<*const Word, (BlockSet, BlockSet)>,
 }
 
 /// Blocks that stay side by side, as those of a file do.
@@ -84,12 +93,31 @@ impl Renumbering {
     }
 
     pub fn apply(&self, entry: &mut Entry) {
+        self.apply_sharing(entry, &mut MovedSets::default());
+    }
+
+    /// As [`Self::apply`], for many entries. Those that shared a set go on sharing it.
+    pub fn apply_sharing(&self, entry: &mut Entry, moved: &mut MovedSets) {
         if self.effect == RenumberingKind::Nothing {
             return;
         }
-        entry.counts = self.counts(&entry.counts);
-        entry.inferred = self.set(&entry.inferred);
-        entry.reachable = entry.reachable.as_ref().map(|set| self.set(set));
+        entry.counts = if self.effect == RenumberingKind::KeepsOrder {
+            let blocks = self.shared_set(entry.counts.blocks(), moved);
+            entry.counts.relabelled(blocks)
+        } else {
+            self.counts(&entry.counts)
+        };
+        entry.inferred = self.shared_set(&entry.inferred, moved);
+        entry.reachable = (entry.reachable.as_ref()).map(|set| self.shared_set(set, moved));
+    }
+
+    fn shared_set(&self, set: &BlockSet, moved: &mut MovedSets) -> BlockSet {
+        if set.is_empty() {
+            return set.clone();
+        }
+        let known = moved.by_address.entry(set.words().as_ptr());
+        let (_, new) = known.or_insert_with(|| (set.clone(), self.set(set)));
+        new.clone()
     }
 
     pub fn add_totals(&self, totals: &IdVec<BlockId, u64>, into: &mut IdVec<BlockId, u64>) {
@@ -124,9 +152,7 @@ impl Renumbering {
         let mut runs = &self.runs[..];
         for word in set.words() {
             let first = 64 * word.index;
-            if runs.first().is_some_and(|run| run.end() <= first) {
-                runs = &runs[runs.partition_point(|run| run.end() <= first)..];
-            }
+            runs = &runs[count_ended(runs, first)..];
             for run in runs.iter().take_while(|run| run.old < first + 64) {
                 let start = run.old.max(first);
                 let length = run.end().min(first + 64) - start;
@@ -135,6 +161,17 @@ impl Renumbering {
             }
         }
         BlockSet::from_words(&words)
+    }
+}
+
+/// How many runs end at or before a block. They are mostly few, so it looks near the start first.
+#[inline]
+fn count_ended(runs: &[IdRun], block: usize) -> usize {
+    const NEAR: usize = 8;
+    let has_ended = |run: &IdRun| run.end() <= block;
+    match runs.get(NEAR) {
+        Some(run) if has_ended(run) => runs.partition_point(has_ended),
+        _ => runs.iter().take_while(|run| has_ended(run)).count(),
     }
 }
 

@@ -30,7 +30,7 @@ impl Holder {
 
 /// A [`Holder`] as plain numbers. The allocator hands out zeros of these without writing them, so the threads
 /// that fill the index are the first to touch its pages.
-type Slot = (u32, u64);
+type Slot = [u32; 3];
 
 #[derive(Debug, Default)]
 pub struct SetIndex<I> {
@@ -61,13 +61,13 @@ impl<I: Idx + Send + Sync> SetIndex<I> {
             starts.push(starts[word] + holders);
         }
 
-        let mut slots: Vec<Slot> = vec![(0, 0); starts[words]];
+        let mut slots: Vec<Slot> = vec![[0; 3]; starts[words]];
         let stretches = split_into_stretches(&mut slots, &sizes, words);
         shares.zip(stretches).for_each(|(share, mut stretches)| {
             for &(test, set) in share {
                 for word in set.words() {
                     if let Some(slot) = stretches[word.index].next() {
-                        *slot = (test.raw(), word.bits);
+                        *slot = [test.raw(), word.bits as u32, (word.bits >> 32) as u32];
                     }
                 }
             }
@@ -85,9 +85,9 @@ impl<I: Idx + Send + Sync> SetIndex<I> {
             Some(&end) => &self.slots[self.starts[word]..end],
             None => &[],
         };
-        slots.iter().map(|&(test, bits)| Holder {
+        slots.iter().map(|&[test, low, high]| Holder {
             test: TestId::from_raw(test),
-            bits,
+            bits: u64::from(high) << 32 | u64::from(low),
         })
     }
 

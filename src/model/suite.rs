@@ -50,7 +50,10 @@ impl Test {
         let mut blocks = BlockSet::default();
         let mut sound = own.is_sound();
         for entry in entries_at(coverage, node) {
-            blocks = blocks.union(entry.counts.blocks());
+            // Most rows run all that their parent does, and then need no set of their own.
+            if !entry.counts.blocks().is_subset(&blocks) {
+                blocks = blocks.union(entry.counts.blocks());
+            }
             sound &= !entry.outdated;
         }
         let has_own_blocks = match level {

@@ -2,11 +2,13 @@
 
 use std::cell::OnceCell;
 
+use oxc_index::index_vec;
+
 use super::from_data::comes_from_data;
 use super::prune;
 use crate::analysis::{Evidence, best_runner};
 use crate::base::paths;
-use crate::model::{BlockId, FileId, NodeId, TestId, TestSet};
+use crate::model::{BlockId, FileId, IdVec, NodeId, PackageId, TestId, TestSet};
 use crate::session::Session;
 
 /// Chooses the tests to extend for one answer.
@@ -14,7 +16,7 @@ pub struct TestsToExtend<'a> {
     session: &'a Session,
     /// `None` if the stored evidence cannot be read.
     evidence: Option<&'a Evidence>,
-    can_go: OnceCell<TestSet>,
+    can_go: IdVec<PackageId, OnceCell<TestSet>>,
 }
 
 impl<'a> TestsToExtend<'a> {
@@ -22,7 +24,7 @@ impl<'a> TestsToExtend<'a> {
         Self {
             session,
             evidence,
-            can_go: OnceCell::new(),
+            can_go: index_vec![OnceCell::new(); session.suite().coverage.packages.len()],
         }
     }
 
@@ -75,9 +77,10 @@ impl<'a> TestsToExtend<'a> {
         let suite = session.suite();
         let notices_nothing = |evidence: &Evidence| evidence.unnoticed_by(suite, test).is_some();
         let can_go = || {
-            let all = || prune::tests_that_can_go(session).unwrap_or_default();
+            let package = suite.package_id(test);
+            let all = || prune::tests_that_can_go(session, package).unwrap_or_default();
             session.analysis().tests[test].verdict.is_redundant()
-                && self.can_go.get_or_init(all).contains(test)
+                && self.can_go[package].get_or_init(all).contains(test)
         };
         !suite.name(test).starts_with("Fuzz")
             && !session.weak_tests().weak.contains_key(&test)

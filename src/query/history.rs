@@ -11,6 +11,8 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Commit;
 use crate::git::{Git, LoggedCommit};
 use crate::source::{is_passed_over, is_test_file};
+use crate::store::Store;
+use crate::store::fixes::{self, StoredFix, StoredFixes};
 
 /// The pattern by which git picks commit messages. [`SPEAKS_OF_A_FIX`] then looks closer.
 const WORDS: &str =
@@ -57,6 +59,7 @@ pub enum WhyHistoryIncomplete {
 pub struct LinesOfFixes {
     /// The commit that added each line, by the line without its white space.
     commits: FxHashMap<String, Commit>,
+    pub gap: Option<WhyHistoryIncomplete>,
 }
 
 impl FixHistory {
@@ -96,7 +99,7 @@ impl FixHistory {
         self
     }
 
-    pub fn lines_of_fixes(&self) -> Result<LinesOfFixes> {
+    fn lines_of_fixes(&self) -> Result<LinesOfFixes> {
         let mut lines = LinesOfFixes::default();
         let Some(git) = &self.git else {
             return Ok(lines);
@@ -152,11 +155,59 @@ impl Fix {
 }
 
 impl LinesOfFixes {
+    /// Reads them from git, or from the store if that has those of the same commit.
+    pub fn of(root: &Path) -> Self {
+        let store = Store::of(root);
+        let head = Git::open(root).ok().and_then(|git| git.head());
+        if let Some(stored) = head.as_ref().and_then(|head| fixes::read(&store, head)) {
+            return Self::from_stored(stored);
+        }
+        let history = FixHistory::of(root);
+        let lines = match history.lines_of_fixes() {
+            Ok(lines) => Self {
+                gap: history.gap,
+                ..lines
+            },
+            Err(error) => Self {
+                gap: Some(WhyHistoryIncomplete::Unreadable(format!("{error:#}"))),
+                ..Self::default()
+            },
+        };
+        if let (Some(head), None) = (&head, &lines.gap) {
+            fixes::keep(&store, head, lines.to_stored());
+        }
+        lines
+    }
+
+    fn from_stored(stored: StoredFixes) -> Self {
+        let mut found = Self::default();
+        for (hash, StoredFix { subject, lines }) in stored {
+            let commit = Commit { hash, subject };
+            let lines = lines.into_iter().map(|line| (line, commit.clone()));
+            found.commits.extend(lines);
+        }
+        found
+    }
+
+    fn to_stored(&self) -> StoredFixes {
+        let mut stored = StoredFixes::new();
+        for (line, commit) in &self.commits {
+            let fix = stored
+                .entry(commit.hash.clone())
+                .or_insert_with(|| StoredFix {
+                    subject: commit.subject.clone(),
+                    lines: Vec::new(),
+                });
+            fix.lines.push(line.clone());
+        }
+        stored
+    }
+
     pub fn is_empty(&self) -> bool {
         self.commits.is_empty()
     }
 
-    /// The fix that added a line, which must be [`bare`].
+    /// The fix that added a line, which must be [`without_whitespace`].
     pub fn commit_of(&self, line: &str) -> Option<&Commit> {
         self.commits.get(line)
     }

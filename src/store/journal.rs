@@ -85,6 +85,11 @@ pub fn is_cut_off(root: &Path) -> bool {
     folder.join(Stage::UnderWay.file().name).is_file() && !is_held()
 }
 
+/// The folders with the backups of deletions that cannot be undone any more.
+pub fn earlier_backups(store: &Store) -> Vec<PathBuf> {
+    disk::files_in(&store.folder.join(EARLIER))
+}
+
 /// The description of the last finished deletion, unless that was undone.
 pub fn description(root: &Path) -> Option<String> {
     fs::read_to_string(Stage::Finished.folder(&Store::of(root)).join(DESCRIPTION)).ok()

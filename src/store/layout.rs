@@ -68,6 +68,20 @@ impl Store {
         self.folder.join("blocks")
     }
 
+    fn logs_folder(&self) -> PathBuf {
+        self.folder.join("logs")
+    }
+
+    /// The folders that a run writes, with the reports first, as they need the others.
+    pub fn folders_of_recording(&self) -> [PathBuf; 4] {
+        [
+            self.reports_folder(),
+            self.tables_folder(),
+            self.texts_folder(),
+            self.logs_folder(),
+        ]
+    }
+
     pub fn reports(&self) -> Vec<PathBuf> {
         let mut paths = files_in(&self.reports_folder());
         paths.retain(|path| {
@@ -104,7 +118,7 @@ impl Store {
 
     /// Starts a new log, and removes the oldest if there are too many.
     pub fn new_log(&self) -> Result<Log> {
-        let folder = self.folder.join("logs");
+        let folder = self.logs_folder();
         self.create()?;
         disk::make_folder(&folder)?;
         for old in files_in(&folder).iter().rev().skip(LOGS_KEPT - 1) {

@@ -2,6 +2,7 @@
 
 mod build_inputs;
 mod drops_and_pins;
+pub mod fixes;
 mod hashed;
 pub mod journal;
 mod layout;

@@ -77,7 +77,8 @@ impl GoFile {
     /// How often a name occurs in code.
     pub(super) fn uses(&self, name: &str) -> usize {
         let names = self.name_counts.get_or_init(|| self.count_names());
-        let in_damaged = |&index: &u32| memmem::find_iter(self.tree.node(index).bytes(), name).count();
+        let in_damaged =
+            |&index: &u32| memmem::find_iter(self.tree.node(index).bytes(), name).count();
         let in_sound = names.counts.get(name).copied().unwrap_or(0);
         in_sound + names.damaged.iter().map(in_damaged).sum::<usize>()
     }

@@ -22,6 +22,28 @@ pub(super) fn has_fixture(function: Node<'_>) -> bool {
         })
 }
 
+/// Whether the function starts each of its own subtests itself, with a function literal. A helper that
+/// is given its `t` could start some too, and hand them anything.
+pub(super) fn starts_own_subtests(function: Node<'_>) -> bool {
+    let is_run = |node: &Node<'_>| node.called_method() == Some("Run");
+    let has_literal = |run: Node<'_>| {
+        let last = run.list("arguments").last();
+        last.is_some_and(|argument| argument.is("func_literal"))
+    };
+    let Some(parameter) = function.list("parameters").next() else {
+        return false;
+    };
+    let hands_on_t = |node: Node<'_>| {
+        node.is("identifier")
+            && node.text() == parameter.text_of("name")
+            && node.role() != "operand"
+            && !parameter.contains(node)
+            && !node.ancestors().any(|outer| is_run(&outer))
+    };
+    function.descendants().filter(is_run).all(has_literal)
+        && !function.descendants().any(hands_on_t)
+}
+
 /// Whether a declaration is in scope at any of the `Run` calls, which must be in the order of the
 /// text.
 fn is_seen_by_any(declaration: Node<'_>, runs: &[Node<'_>]) -> bool {
@@ -111,6 +133,23 @@ mod tests {
         );
         let file = GoFile::parse(Arc::new(SourceText::new(text.into())));
         has_fixture(file.declaration("TestA").unwrap())
+    }
+
+    #[test]
+    fn a_helper_that_gets_t_may_start_subtests() {
+        let starts_own = |body: &str| {
+            let text = format!("package p\nfunc TestA(t *testing.T) {{\n{body}\n}}\n");
+            let file = GoFile::parse(Arc::new(SourceText::new(text.into())));
+            starts_own_subtests(file.declaration("TestA").unwrap())
+        };
+        assert!(starts_own(
+            "t.Log()\nt.Run(n, func(t *testing.T) { check(t) })"
+        ));
+        assert!(!starts_own(
+            "conform(t, newStore())\nt.Run(n, func(*testing.T) {})"
+        ));
+        assert!(!starts_own("suite.Run(t, new(Suite))"));
+        assert!(!starts_own("t.Run(n, with(newStore()))"));
     }
 
     #[test]

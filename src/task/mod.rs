@@ -5,6 +5,7 @@ pub mod build;
 pub mod call_graph;
 pub mod checks;
 pub mod choose;
+pub mod clean;
 pub mod delete;
 mod facts;
 pub mod flags;

@@ -27,6 +27,7 @@ pub struct Loaded {
     pub packages: IdVec<PackageId, PackagePlace>,
     pub recorded_packages: RecordedPackages,
     pub warnings: Vec<Warning>,
+    pub records: RecordPaths,
     /// The paths of the input files.
     pub inputs: Vec<PathBuf>,
     /// The names of the files that were excluded or hidden.
@@ -74,6 +75,14 @@ impl Warning {
         let (Self::Refused(text) | Self::Skipped(text) | Self::Note(text)) = self;
         text
     }
+}
+
+/// The files that programs from `noren build` wrote.
+#[derive(Clone, Debug, Default)]
+pub struct RecordPaths {
+    /// Those of the build that is shown of each program.
+    pub latest: Vec<PathBuf>,
+    pub earlier: Vec<PathBuf>,
 }
 
 impl Loaded {

@@ -115,6 +115,7 @@ impl Loader {
             counted,
             parsed,
             bundles,
+            records: programs::record_paths(&programs),
             inputs: self.slots.keys().cloned().collect(),
             left_out: self.slots.values().map(InputState::tests_left_out).sum(),
             ..assembler.assemble(&opened)

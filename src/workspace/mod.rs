@@ -24,6 +24,8 @@ mod tobari;
 mod watch;
 
 pub use discover::SearchScope;
+#[cfg(test)]
+pub use loaded::RecordPaths;
 pub use loaded::{Loaded, Warning};
 pub use loader::{Generated, Loader};
 pub use options::LoadOptions;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::loaded::Warning;
+use super::loaded::{RecordPaths, Warning};
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::base::text::{count, some_of};
@@ -29,6 +29,8 @@ pub(super) struct ProgramReport<'a> {
     pub path: &'a Path,
     pub report: Report,
     pub notes: Vec<Warning>,
+    used: Vec<LoadedRecord<'a>>,
+    left_out: Vec<LoadedRecord<'a>>,
 }
 
 pub(super) fn is_record(path: &Path) -> bool {
@@ -72,9 +74,21 @@ pub(super) fn add_up<'a>(
             path: best.path,
             report: sum(&best.process.report, &same),
             notes: notes(name, &same, &others),
+            used: same,
+            left_out: others,
         });
     }
     programs
+}
+
+pub(super) fn record_paths(programs: &[ProgramReport<'_>]) -> RecordPaths {
+    let path_of = |record: &LoadedRecord<'_>| record.path.to_owned();
+    let mut paths = RecordPaths::default();
+    for program in programs {
+        paths.latest.extend(program.used.iter().map(path_of));
+        paths.earlier.extend(program.left_out.iter().map(path_of));
+    }
+    paths
 }
 
 /// Whether a bundle has the sources of one of some records.
@@ -134,7 +148,7 @@ fn notes(program: &str, used: &[LoadedRecord<'_>], left_out: &[LoadedRecord<'_>]
             2,
         );
         notes.push(format!(
-            "{program}: left out {records} of a different build ({names}); open those by themselves, or delete them"
+            "{program}: left out {records} of a different build ({names}); open those by themselves, or remove them with `noren clean`"
         ));
     }
     notes.into_iter().map(Warning::Note).collect()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::{Folder, NOREN, Ran};
 
 /// A command line, in an order that a user could type them, and some words that it prints.
-const STEPS: [(&str, &str); 23] = [
+const STEPS: [(&str, &str); 24] = [
     ("run", "2 passed, 0 failed"),
     ("who a.go:5", "is run by 2 tests, all redundant"),
     ("summary", "66.7% of 3 statements covered"),
@@ -24,6 +24,7 @@ const STEPS: [(&str, &str); 23] = [
     ("export --format lcov", "DA:7,0"),
     ("build --json -o server ./cmd", r#""built":true"#),
     ("prune --verify --apply", "Deleted 1 test"),
+    ("clean --all --apply", "Removed"),
     ("demo -o shop", "Wrote the demo module"),
     ("completions bash", "_noren()"),
     ("flags", "-toolexec="),

@@ -111,6 +111,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         // Without Go or the module, the other gaps are still worth listing.
         shared = shared_data(&session, Observer::silent(&cancel)).unwrap_or_default();
     }
+    let shown = arguments.output.or_text_limit(GAPS_IN_TEXT).limit;
     let Gaps {
         mut gaps,
         mut hollow,
@@ -119,7 +120,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         untried,
         doubts,
         notes,
-    } = gaps(&session, &scope, shared)?;
+    } = gaps(&session, &scope, shared, shown.unwrap_or(usize::MAX))?;
     let doubts: Vec<String> = doubts.iter().map(ToString::to_string).collect();
     for doubt in doubts.iter().take(DOUBTS) {
         warn(doubt);

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::error::explain;
@@ -19,8 +20,8 @@ use super::value::write_value;
 use super::write::{accesses, is_default, keys_of};
 use crate::format::limits;
 use crate::model::{
-    Block, BlockId, CountRows, Counts, FactNumbering, FileId, RecordedFile, Report, ReportMetadata,
-    SharedBlocks,
+    Block, BlockId, BlockSet, CountRows, Counts, FactNumbering, FileId, RecordedFile, Report,
+    ReportMetadata, SharedBlocks,
 };
 
 pub const VERSION: u32 = 2;
@@ -82,10 +83,21 @@ struct Test<'a> {
     #[serde(borrow)]
     ran: Cow<'a, str>,
     /// The test's zero rows, as a packed set.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    missed: Option<String>,
+    #[serde(default, borrow, skip_serializing_if = "Option::is_none")]
+    missed: Option<PackedSet<'a>>,
     #[serde(default, skip_serializing_if = "is_default")]
     noren: EntryKeys,
+}
+
+#[derive(Serialize, Deserialize, PartialEq, Eq, Hash)]
+struct PackedSet<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// What was unpacked for a report's earlier tests. The rows of a table often run the same blocks,
+/// and then share one set.
+#[derive(Default)]
+struct Unpacked<'a> {
+    counts: FxHashMap<Cow<'a, str>, Option<Counts>>,
+    sets: FxHashMap<PackedSet<'a>, Option<BlockSet>>,
 }
 
 pub fn table_text(report: &Report, file: FileId) -> Vec<u8> {
@@ -118,7 +130,7 @@ pub fn write(report: &Report, listing: CatalogueRanges, out: &mut dyn Write) -> 
     let tests = report.entries.iter().map(|entry| Test {
         name: entry.name.clone(),
         ran: pack_counts(&entry.counts).into(),
-        missed: entry.reachable.as_ref().map(pack_set),
+        missed: (entry.reachable.as_ref()).map(|set| PackedSet(pack_set(set).into())),
         noren: keys_of(entry, &accesses, &numbering),
     });
     let totals: Counts = report.totals_or_sum().into_iter_enumerated().collect();
@@ -167,12 +179,10 @@ pub fn read(
     let accesses: Vec<Arc<str>> = document.accesses.into_iter().map(Arc::from).collect();
     let known_facts = facts::list_of(document.sites);
     let mut entries = Vec::with_capacity(document.tests.len());
+    let mut unpacked = Unpacked::default();
     for test in document.tests {
-        entries.push(
-            test.unpack()
-                .context(DAMAGED)?
-                .into_entry(&accesses, &known_facts)?,
-        );
+        let raw = test.unpack(&mut unpacked).context(DAMAGED)?;
+        entries.push(raw.into_entry(&accesses, &known_facts)?);
     }
     let report = Report {
         files: tables.iter().map(|table| table.file.clone()).collect(),
@@ -187,19 +197,24 @@ pub fn read(
     Ok(report)
 }
 
-impl Test<'_> {
-    fn unpack(self) -> Option<RawEntry> {
+impl<'a> Test<'a> {
+    fn unpack(self, unpacked: &mut Unpacked<'a>) -> Option<RawEntry> {
+        let counts = unpacked.counts.entry(self.ran);
         let mut rows = CountRows {
-            counts: unpack_counts(&self.ran)?,
+            counts: counts
+                .or_insert_with_key(|ran| unpack_counts(ran))
+                .clone()?,
             ..CountRows::default()
         };
-        if let Some(missed) = &self.missed {
-            rows.zero_rows = unpack_set(missed)?;
+        let passed_blocks_only = Some(self.missed.is_none());
+        if let Some(missed) = self.missed {
+            let set = unpacked.sets.entry(missed);
+            rows.zero_rows = set.or_insert_with_key(|it| unpack_set(&it.0)).clone()?;
         }
         Some(RawEntry {
             name: self.name,
             coverprofile: rows,
-            passed_blocks_only: Some(self.missed.is_none()),
+            passed_blocks_only,
             source: None,
             noren: Some(Box::new(self.noren)),
         })

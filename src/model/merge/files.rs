@@ -12,7 +12,7 @@ use crate::model::block_set::BlockMask;
 use crate::model::coverage::{File, FileInPart};
 use crate::model::entry::Entry;
 use crate::model::ids::{BlockId, FileId, IdRange, IdVec};
-use crate::model::renumber::{IdRun, Renumbering};
+use crate::model::renumber::{IdRun, MovedSets, Renumbering};
 use crate::model::report::Report;
 
 pub(super) struct MergedFiles {
@@ -31,10 +31,10 @@ pub(super) struct IdMapping {
 }
 
 impl IdMapping {
-    pub fn move_entry(&self, original: &Entry) -> Entry {
+    pub fn move_entry(&self, original: &Entry, moved: &mut MovedSets) -> Entry {
         let mut entry = original.clone();
         entry.outdated |= entry.counts.blocks().count_inside(&self.outdated) > 0;
-        self.blocks.apply(&mut entry);
+        self.blocks.apply_sharing(&mut entry, moved);
         entry
     }
 }

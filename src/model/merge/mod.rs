@@ -20,8 +20,12 @@ use super::block_set::BlockMask;
 use super::coverage::{Coverage, Package};
 use super::entry::Entry;
 use super::ids::{BlockId, FileId, IdVec};
+use super::renumber::MovedSets;
 use super::report::{Report, ReportMetadata};
 use super::variables::RecordedVariables;
+
+/// The fewest entries that one thread moves. Only those can share a set.
+const MOVED_TOGETHER: usize = 32;
 
 /// Merges `parts`, which come newest first.
 pub fn merge(parts: &[MergeInput<'_>]) -> Coverage {
@@ -50,9 +54,10 @@ pub fn merge(parts: &[MergeInput<'_>]) -> Coverage {
                     replaced.push(entry);
                 }
             }
-            let moved = standing[first..].par_iter().map(|entry| Entry {
+            let entries = standing[first..].par_iter().with_min_len(MOVED_TOGETHER);
+            let moved = entries.map_init(MovedSets::default, |moved, entry| Entry {
                 recorded_at: part.time_of(entry),
-                ..placed.move_entry(entry)
+                ..placed.move_entry(entry, moved)
             });
             package.entries.par_extend(moved);
         }

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use super::built::{Built, linked_folders};
 use crate::base::disk::files_in;
 use crate::base::paths;
-use crate::model::{FileId, PackageId};
+use crate::model::{FileId, PackageId, has_test_name};
 use crate::query::Doubt;
 use crate::session::{CommitDiff, Session};
 use crate::source::{Origin, TestFiles};
-use crate::syntax::{SourceText, lines_with_statements};
+use crate::syntax::{SourceText, functions, lines_with_statements};
 use crate::workspace::Loaded;
 
 pub(super) struct UnrecordedSearch<'a> {
@@ -190,6 +190,13 @@ impl UnrecordedSearch<'_> {
                     .is_some_and(|functions| functions.iter().any(|function| function == name))
         };
 
+        // An outline is many times quicker than the parse that tells which functions Go runs.
+        let may_be_new = |name: &str| has_test_name(name) && !is_recorded(name);
+        let has_new_function = |path: &PathBuf| {
+            let found = functions(&SourceText::new(read(path)));
+            found.iter().any(|function| may_be_new(&function.name))
+        };
+        let test_files: Vec<PathBuf> = test_files.into_iter().filter(has_new_function).collect();
         let written = TestFiles::of(
             test_files
                 .into_iter()

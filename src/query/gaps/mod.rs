@@ -43,15 +43,35 @@ struct Wanted {
 }
 
 /// Finds what to test next in a scope. With `--since`, it keeps only what concerns the changed
-/// lines.
-pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result<Gaps> {
+/// lines. Only the first `shown` gaps have a closest test that is sure to be worth extending.
+pub fn gaps(
+    session: &Session,
+    scope: &Scope,
+    shared_data: SharedData,
+    shown: usize,
+) -> Result<Gaps> {
+    let since = session.since()?;
+    // Looking for doubts mostly waits for go and git.
+    let (doubts, gaps) = rayon::join(
+        || freshness::doubts(session, since, freshness::Expected::RecordedPackages),
+        || without_doubts(session, scope, shared_data, shown),
+    );
+    Ok(Gaps { doubts, ..gaps? })
+}
+
+fn without_doubts(
+    session: &Session,
+    scope: &Scope,
+    shared_data: SharedData,
+    shown: usize,
+) -> Result<Gaps> {
     let since = session.since()?;
     let wanted = Wanted {
         files: scope.files(session)?,
         changed: since.map(|since| since.blocks()),
     };
     let to_extend = TestsToExtend::new(session, session.evidence().ok());
-    let mut gaps = never_run::find(session, &wanted.files, wanted.changed.as_ref(), &to_extend);
+    let mut gaps = never_run::find(session, &wanted.files, wanted.changed.as_ref());
     let mut one_way = one_way::find(session, &wanted.files, since, &gaps, &to_extend);
 
     let mut untried = shared_data;
@@ -92,6 +112,8 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
     // Other packages' own tests were not recorded, so their gaps may be none.
     let only_links = |file: FileId| session.loaded().recorded_packages.only_links(file);
     gaps.sort_by_key(|gap| only_links(gap.file));
+    let shown = shown.min(gaps.len());
+    never_run::choose_tests(&mut gaps[..shown], &to_extend);
     hollow.sort_by_key(|code| only_links(code.file));
     one_way.sort_by_key(|condition| only_links(condition.file));
     survivors.sort_by_key(|survivor| only_links(survivor.mutant.file));
@@ -101,7 +123,7 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
         one_way,
         survivors,
         untried,
-        doubts: freshness::doubts(session, since, freshness::Expected::RecordedPackages),
+        doubts: Vec::new(),
         notes,
     })
 }

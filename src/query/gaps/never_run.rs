@@ -49,7 +49,6 @@ pub(super) fn find(
     session: &Session,
     files: &BTreeSet<FileId>,
     changed: Option<&BlockSet>,
-    to_extend: &TestsToExtend<'_>,
 ) -> Vec<PlacedGap> {
     let tallies = &session.analysis().files;
     let mut gaps: Vec<PlacedGap> = files
@@ -57,14 +56,6 @@ pub(super) fn find(
         .filter(|&&file| tallies[file][Class::Uncovered] > 0)
         .flat_map_iter(|&file| in_file(session, file, changed))
         .collect();
-    for closest in gaps.iter_mut().flat_map(|gap| &mut gap.closest) {
-        if closest
-            .test
-            .is_some_and(|test| !to_extend.is_worth_extending(test))
-        {
-            closest.test = to_extend.for_block(closest.block, &|_| true);
-        }
-    }
     // Code that no test comes near is mostly a program's start and its like.
     gaps.sort_by_key(|gap| {
         let is_used = gap
@@ -80,6 +71,18 @@ pub(super) fn find(
         )
     });
     gaps
+}
+
+/// Replaces each closest test that is not worth extending. That reads the tests of its package.
+pub(super) fn choose_tests(gaps: &mut [PlacedGap], to_extend: &TestsToExtend<'_>) {
+    for closest in gaps.iter_mut().flat_map(|gap| &mut gap.closest) {
+        if closest
+            .test
+            .is_some_and(|test| !to_extend.is_worth_extending(test))
+        {
+            closest.test = to_extend.for_block(closest.block, &|_| true);
+        }
+    }
 }
 
 fn in_file(session: &Session, file: FileId, changed: Option<&BlockSet>) -> Vec<PlacedGap> {

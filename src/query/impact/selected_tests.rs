@@ -19,6 +19,7 @@ pub(super) struct SelectedTests<'c> {
 #[derive(Clone, Copy)]
 struct FunctionTraits {
     has_fixture: bool,
+    starts_own_subtests: bool,
     counts_allocations: bool,
 }
 
@@ -85,6 +86,7 @@ impl<'c> SelectedTests<'c> {
             .entry(suite.function(test))
             .or_insert_with(|| FunctionTraits {
                 has_fixture: self.files.has_fixture(suite.name(test)),
+                starts_own_subtests: self.files.starts_own_subtests(suite.name(test)),
                 counts_allocations: self.files.may_use(suite.name(test), "AllocsPerRun"),
             })
     }
@@ -92,12 +94,15 @@ impl<'c> SelectedTests<'c> {
     /// Whether a subtest could leave something behind for its siblings or its parent.
     fn shares_fixture(&mut self, test: TestId) -> bool {
         let suite = self.suite;
-        let mut parents = suite
-            .coverage
-            .self_and_ancestors(suite.tests[test].node)
-            .skip(1);
-        parents.any(|node| !suite.coverage.nodes[node].entry.counts.blocks().is_empty())
-            || self.habits(test).has_fixture
+        let nodes = &suite.coverage.nodes;
+        let habits = self.habits(test);
+        let own = suite.tests[test].node;
+        // The function's text then shows all that its subtests share, other than package variables.
+        if habits.starts_own_subtests && nodes[own].parent == Some(suite.function(test)) {
+            return habits.has_fixture;
+        }
+        let mut parents = suite.coverage.self_and_ancestors(own).skip(1);
+        habits.has_fixture || parents.any(|node| !nodes[node].entry.counts.blocks().is_empty())
     }
 
     /// For a framework's case, its outermost container if that has state.

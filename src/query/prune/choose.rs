@@ -49,7 +49,10 @@ pub(super) fn candidate_tests(known: &PackageTests<'_>, killers: &[Killers<'_>])
     search.candidates.into_keys().collect()
 }
 
-fn finished_search<'a>(known: &'a PackageTests<'a>, killers: &[Killers<'_>]) -> CandidateSearch<'a> {
+fn finished_search<'a>(
+    known: &'a PackageTests<'a>,
+    killers: &[Killers<'_>],
+) -> CandidateSearch<'a> {
     let mut search = CandidateSearch::new(known);
     search.find_candidates();
     let mut stand_ins = stand_ins_of(&search.candidates);
@@ -89,9 +92,10 @@ impl<'a> CandidateSearch<'a> {
                 None => open.push(test),
             }
         }
-        let preferred = known.tests.iter().sorted_by_cached_key(|test| {
-            (!search.reasons.contains_key(test), search.ranks[test])
-        });
+        let preferred = known
+            .tests
+            .iter()
+            .sorted_by_cached_key(|test| (!search.reasons.contains_key(test), search.ranks[test]));
         let index = StandInIndex::new(known, preferred);
         for test in open {
             let best = index.stand_ins(test);

@@ -96,20 +96,14 @@ pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
     Ok(pruning)
 }
 
-/// The candidates alone, which take less time to find than a whole report.
-pub(super) fn tests_that_can_go(session: &Session) -> Result<TestSet> {
-    let all = session.suite().all_tests();
-    let options =
-        PruneOptions::for_advice(session, all, &[], TestsToDelete::Advice(Grade::Contained))?;
-    let evidence = session.evidence()?;
-    let killers = killers_with_failures(session)?;
-    let in_package = |package: PackageId| {
-        let known = PackageTests::new(session, &options, evidence, package);
-        choose::candidate_tests(&known, &killers)
-    };
-    let packages = Vec::from_iter(options.packages(session));
-    let parts: Vec<TestSet> = packages.into_par_iter().map(in_package).collect();
-    Ok(parts.iter().flat_map(TestSet::iter).collect())
+/// The tests of one package that could go, which take less time to find than a whole report.
+pub(super) fn tests_that_can_go(session: &Session, package: PackageId) -> Result<TestSet> {
+    let options = PruneOptions::for_estimate(session)?;
+    let known = PackageTests::new(session, &options, session.evidence()?, package);
+    Ok(choose::candidate_tests(
+        &known,
+        &killers_with_failures(session)?,
+    ))
 }
 
 fn killers_with_failures(session: &Session) -> Result<Vec<Killers<'_>>> {
@@ -184,8 +178,8 @@ pub fn packages_in_question(
     options: &PruneOptions,
 ) -> Result<BTreeSet<PackageId>> {
     let evidence = session.evidence()?;
-    let mut packages = options.packages(session);
-    packages.retain(|&package| {
+    let packages = options.packages(session).into_par_iter();
+    let packages = packages.filter(|&package| {
         let known = PackageTests::new(session, options, evidence, package);
         let is_in_question = |test: TestId| {
             options.asks_for(test)
@@ -194,5 +188,5 @@ pub fn packages_in_question(
         };
         known.redundant_tests().into_iter().any(is_in_question)
     });
-    Ok(packages)
+    Ok(packages.collect())
 }

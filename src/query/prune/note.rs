@@ -46,7 +46,7 @@ pub fn notes(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Ve
     if tests > 0 {
         notes.push(Note::WeakByText { tests });
     }
-    notes.extend(options.history_gap.clone().map(Note::History));
+    notes.extend(options.lines_of_fixes.gap.clone().map(Note::History));
     let Ok(evidence) = session.evidence() else {
         return notes;
     };

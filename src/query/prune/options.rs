@@ -44,7 +44,6 @@ pub struct PruneOptions {
     /// The tests that did not pass when they were run again.
     pub not_passing: TestSet,
     pub(super) lines_of_fixes: LinesOfFixes,
-    pub(super) history_gap: Option<WhyHistoryIncomplete>,
     /// Why some of the tests that were asked for are not among `tests`.
     pub doubts: Vec<Doubt>,
     /// The tests that were left out as stale, each with the change that its recording lacks.
@@ -64,15 +63,32 @@ impl PruneOptions {
             let dropped = &session.after_drops()?.analysis.dropped;
             tests = tests.filter(|test| dropped[test]);
         }
-        Ok(Self::new(session, tests, keep, selection)?.without_stale_tests(session))
+        let options = Self::new(session, tests, keep, selection)?;
+        let (lines_of_fixes, options) = rayon::join(
+            || LinesOfFixes::of(&session.loaded().root),
+            || options.without_stale_tests(session),
+        );
+        Ok(Self {
+            lines_of_fixes,
+            ..options
+        })
     }
 
     /// The options for judging the tests of an earlier recording that have since been deleted.
     pub fn for_deleted(earlier: &Session, tests: TestSet) -> Result<Self> {
-        Self::new(earlier, tests, &[], TestsToDelete::Chosen)
+        Ok(Self {
+            lines_of_fixes: LinesOfFixes::of(&earlier.loaded().root),
+            ..Self::new(earlier, tests, &[], TestsToDelete::Chosen)?
+        })
     }
 
-    /// The options for advice on some tests. It reads the project's git history.
+    /// The options for a quick look at which tests could go, with no history and no look for edits.
+    /// It finds a few more than advice does, so it must never lead to a deletion.
+    pub(super) fn for_estimate(session: &Session) -> Result<Self> {
+        let all = session.suite().all_tests();
+        Self::new(session, all, &[], TestsToDelete::Advice(Grade::Contained))
+    }
+
     fn new(
         session: &Session,
         tests: TestSet,
@@ -81,19 +97,13 @@ impl PruneOptions {
     ) -> Result<Self> {
         let mut doubts = freshness::unreadable_inputs(session.loaded());
         doubts.extend(freshness::lack_of_tests(session));
-        let mut history = FixHistory::of(&session.loaded().root);
-        let lines_of_fixes = history.lines_of_fixes().unwrap_or_else(|error| {
-            history.gap = Some(WhyHistoryIncomplete::Unreadable(format!("{error:#}")));
-            LinesOfFixes::default()
-        });
         Ok(Self {
             purpose: Purpose::Advice,
             selection,
             tests,
             pinned: pinned_tests(session, Pins::Personal, keep)?,
             not_passing: TestSet::default(),
-            lines_of_fixes,
-            history_gap: history.gap,
+            lines_of_fixes: LinesOfFixes::default(),
             doubts,
             stale: BTreeMap::new(),
         })
@@ -120,7 +130,6 @@ impl PruneOptions {
             pinned: pinned_tests(session, Pins::Given(old_tests), &[])?,
             not_passing: TestSet::default(),
             lines_of_fixes: LinesOfFixes::default(),
-            history_gap: None,
             doubts: Vec::new(),
             stale: BTreeMap::new(),
         })

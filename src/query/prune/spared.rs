@@ -132,7 +132,10 @@ impl Explainer<'_> {
     fn similar(&self, test: TestId) -> Option<Reason> {
         let known = self.package;
         let with_all_facts = |other: TestId| known.has_all_facts(test, other).then_some(0);
-        let nearest = self.neighbours.nearest(test, with_all_facts).take(MOST_SEARCHED);
+        let nearest = self
+            .neighbours
+            .nearest(test, with_all_facts)
+            .take(MOST_SEARCHED);
         let similar = nearest.filter_map(|other| Some((other, known.similarity(test, other)?)));
         let (other, values) = similar
             .take(MOST_SIMILAR)

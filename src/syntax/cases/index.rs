@@ -17,7 +17,7 @@ use super::trail::function_site;
 use super::{ginkgo, walker};
 use crate::model::function_of;
 use crate::syntax::comments::KEEP_MARK;
-use crate::syntax::fixture::has_fixture;
+use crate::syntax::fixture::{has_fixture, starts_own_subtests};
 use crate::syntax::functions::function_name;
 use crate::syntax::package::PackageSyntax;
 use crate::syntax::test_functions::is_run;
@@ -117,6 +117,12 @@ impl TestIndex {
                 .any(|node| callee_name(node) == ginkgo::STARTER);
             function.is_ambiguous || (!runs_specs && has_fixture(code))
         })
+    }
+
+    /// Whether a function's own subtests are all started by its own code.
+    pub fn starts_own_subtests(&self, name: &str) -> bool {
+        self.function(name)
+            .is_some_and(|function| starts_own_subtests(function.site.node.node(&self.package)))
     }
 
     /// Whether the specs in a container may leave something for each other. True if that cannot be
