@@ -2,7 +2,7 @@
 //!
 //! Blocks that most tests run count a tenth, or they would make all tests look alike. No table of pairs is built.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
 use oxc_index::index_vec;
@@ -19,6 +19,8 @@ const COMPARISONS: usize = 30;
 /// That pass goes on until the rest is this much below the threshold. A test that shares only a word
 /// or two then needs no comparing.
 const MARGIN: f64 = 0.1;
+/// Code that more tests run is not searched for a neighbour, as that would compare each with all.
+const MOST_RUNNERS: usize = 3000;
 
 #[derive(Debug)]
 pub struct Overlap {
@@ -64,7 +66,7 @@ impl Overlap {
         let suite = &self.analysis.suite;
         let mut shared: IdVec<TestId, u64> = index_vec![0; self.weights.len()];
         for word in suite.tests[test].blocks.words() {
-            for holder in suite.runners.holders(word.index) {
+            for holder in suite.runners.holders(word.index()) {
                 shared[holder.test] += self.scale.weigh(word.within(holder.bits));
             }
         }
@@ -112,7 +114,7 @@ impl Overlap {
             if rest == 0 || (rest as f64 / self.weights[test] as f64) < to_beat {
                 break;
             }
-            for holder in suite.runners.holders(word.index) {
+            for holder in suite.runners.holders(word.index()) {
                 if !holder.has_any(word) || !self.takes_part(holder.test) {
                     continue;
                 }
@@ -122,8 +124,11 @@ impl Overlap {
                     continue;
                 }
                 if seen.len() > COMPARISONS {
-                    return self
-                        .nearest_among_many(test, best.map_or(threshold, |best| best.similarity));
+                    let to_beat = best.map_or(threshold, |best| best.similarity);
+                    let found = best
+                        .into_iter()
+                        .chain(self.nearest_among_many(test, to_beat));
+                    return found.min_by(SimilarTests::most_alike_first);
                 }
                 if seen.contains(&holder.test) {
                     continue;
@@ -158,12 +163,17 @@ impl Overlap {
         let runners = &self.analysis.suite.runners;
         let mut shared: FxHashMap<TestId, u64> = FxHashMap::default();
         let mut rest = self.weights[test];
+        let mut most_compared = usize::MAX;
         for word in self.rarest_first(test) {
             if (rest as f64 / self.weights[test] as f64) < threshold - MARGIN {
                 break;
             }
+            if runners.holders(word.index()).len() > MOST_RUNNERS {
+                most_compared = COMPARISONS;
+                break;
+            }
             for holder in runners
-                .holders(word.index)
+                .holders(word.index())
                 .filter(|holder| holder.has_any(word))
             {
                 *shared.entry(holder.test).or_default() +=
@@ -177,10 +187,14 @@ impl Overlap {
                 && self.takes_part(other)
                 && self.pair(test, other, most).similarity >= threshold
         };
-        let pairs = shared
-            .into_iter()
-            .filter(may_do)
-            .map(|(other, _)| self.between(test, other));
+        let mut others = Vec::from_iter(shared.into_iter().filter(may_do));
+        if others.len() > most_compared {
+            others.select_nth_unstable_by_key(most_compared, |&(other, known)| {
+                (Reverse(known), other)
+            });
+            others.truncate(most_compared);
+        }
+        let pairs = others.iter().map(|&(other, _)| self.between(test, other));
         pairs
             .filter(|pair| pair.similarity >= threshold)
             .min_by(SimilarTests::most_alike_first)
@@ -189,7 +203,7 @@ impl Overlap {
     fn rarest_first(&self, test: TestId) -> Vec<Word> {
         let suite = &self.analysis.suite;
         let mut words = suite.tests[test].blocks.words().to_vec();
-        words.sort_by_key(|word| suite.runners.holders(word.index).len());
+        words.sort_by_key(|word| suite.runners.holders(word.index()).len());
         words
     }
 
@@ -226,7 +240,7 @@ impl BlockWeights {
 
     /// The weight of a word's blocks: one for each common block, and ten for any other.
     fn weigh(&self, word: Word) -> u64 {
-        let rare = word.without(self.common[word.index]);
+        let rare = word.without(self.common[word.index()]);
         (word.count() + 9 * rare.count()) as u64
     }
 

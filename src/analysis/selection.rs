@@ -97,7 +97,7 @@ impl Selection {
         const WORDS_TRIED: usize = 8;
 
         let mut words: Vec<Word> = self.ran.words().collect();
-        words.sort_by_key(|word| suite.runners.holders(word.index).len());
+        words.sort_by_key(|word| suite.runners.holders(word.index()).len());
         words
             .into_iter()
             .take(WORDS_TRIED)
@@ -107,7 +107,7 @@ impl Selection {
 }
 
 fn run_by_no_other(suite: &Suite, mut word: Word, is_other: &IdVec<TestId, bool>) -> Word {
-    for holder in suite.runners.holders(word.index) {
+    for holder in suite.runners.holders(word.index()) {
         if is_other[holder.test] {
             word = word.without(holder.bits);
             if word.bits == 0 {

@@ -22,7 +22,7 @@ pub fn cover_of<'a, I: Idx + Send + Sync>(
     let mut cover = Vec::new();
     while let Some(rarest) = index.rarest_word(&left) {
         let holders = index
-            .holders(rarest.index)
+            .holders(rarest.index())
             .filter(|holder| holder.has_any(rarest) && allowed(holder.test));
         let has_all_that_is_left = holders
             .clone()

@@ -14,18 +14,29 @@ pub type BlockMask = BitMask<BlockId>;
 
 /// One 64-bit word of a set, which stands for the ids `64 * index` up to `64 * index + 63`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(C, packed(4))] // Words are most of a large suite's memory, and padding would add a third.
 pub struct Word {
-    pub index: usize,
+    index: u32,
     pub bits: u64,
 }
 
 impl Word {
     #[inline]
-    pub fn of(id: impl Idx) -> Self {
+    pub fn new(index: usize, bits: u64) -> Self {
         Self {
-            index: id.index() / 64,
-            bits: 1 << (id.index() % 64),
+            index: index as u32,
+            bits,
         }
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+
+    #[inline]
+    pub fn of(id: impl Idx) -> Self {
+        Self::new(id.index() / 64, 1 << (id.index() % 64))
     }
 
     pub fn blocks(self) -> impl Iterator<Item = BlockId> {
@@ -40,7 +51,7 @@ impl Word {
             }
             let lowest = bits.trailing_zeros() as usize;
             bits &= bits - 1;
-            Some(I::from_usize(self.index * 64 + lowest))
+            Some(I::from_usize(self.index() * 64 + lowest))
         })
     }
 
@@ -51,10 +62,7 @@ impl Word {
 
     #[inline]
     pub fn within(self, bits: u64) -> Self {
-        Self {
-            index: self.index,
-            bits: self.bits & bits,
-        }
+        Self::new(self.index(), self.bits & bits)
     }
 
     #[inline]
@@ -66,7 +74,7 @@ impl Word {
     #[inline]
     pub fn push_onto(self, words: &mut Vec<Word>) {
         match words.last_mut() {
-            Some(last) if last.index == self.index => last.bits |= self.bits,
+            Some(last) if last.index() == self.index() => last.bits |= self.bits,
             _ => words.push(self),
         }
     }
@@ -83,12 +91,12 @@ pub struct BitSet<I> {
 impl<I: Idx> BitSet<I> {
     /// Makes a set from words, which may be in any order, repeated or empty.
     pub fn from_words(words: &[Word]) -> Self {
-        let ascending = words.is_sorted_by(|a, b| a.index < b.index);
+        let ascending = words.is_sorted_by(|a, b| a.index() < b.index());
         if ascending && words.iter().all(|word| word.bits != 0) {
             return Self::from_tidy(words.into());
         }
         let mut sorted = words.to_vec();
-        sorted.sort_by_key(|word| word.index);
+        sorted.sort_by_key(|word| word.index());
         let mut joined = Vec::with_capacity(sorted.len());
         for word in sorted {
             if word.bits != 0 {
@@ -136,13 +144,15 @@ impl<I: Idx> BitSet<I> {
 
     pub fn last(&self) -> Option<I> {
         let word = self.words.last()?;
-        Some(I::from_usize(word.index * 64 + word.bits.ilog2() as usize))
+        Some(I::from_usize(
+            word.index() * 64 + word.bits.ilog2() as usize,
+        ))
     }
 
     pub fn contains(&self, id: I) -> bool {
         let wanted = Word::of(id);
         self.words
-            .binary_search_by_key(&wanted.index, |word| word.index)
+            .binary_search_by_key(&wanted.index(), |word| word.index())
             .is_ok_and(|at| self.words[at].bits & wanted.bits != 0)
     }
 
@@ -172,10 +182,10 @@ impl<I: Idx> BitSet<I> {
     pub fn within(&self, range: IdRange<I>) -> Self {
         let start = self
             .words
-            .partition_point(|word| word.index < range.start.index() / 64);
+            .partition_point(|word| word.index() < range.start.index() / 64);
         let end = self
             .words
-            .partition_point(|word| word.index <= range.end.index() / 64);
+            .partition_point(|word| word.index() <= range.end.index() / 64);
         let near = self.words[start..end].iter().flat_map(|word| word.ids());
         near.filter(|&id| range.contains(id)).collect()
     }
@@ -210,13 +220,13 @@ impl<I: Idx> BitSet<I> {
 
     pub fn outside(&self, mask: &BitMask<I>) -> Self {
         let words = self.words.iter();
-        Self::from_ascending(words.map(|word| word.without(mask.bits[word.index])))
+        Self::from_ascending(words.map(|word| word.without(mask.bits[word.index()])))
     }
 
     pub fn count_inside(&self, mask: &BitMask<I>) -> usize {
         self.words
             .iter()
-            .map(|word| word.within(mask.bits[word.index]).count())
+            .map(|word| word.within(mask.bits[word.index()]).count())
             .sum()
     }
 
@@ -224,8 +234,8 @@ impl<I: Idx> BitSet<I> {
     fn zip_words<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Word, u64)> + 'a {
         let mut theirs = other.words.iter().peekable();
         self.words.iter().map(move |&word| {
-            while theirs.next_if(|next| next.index < word.index).is_some() {}
-            let same_index = theirs.next_if(|next| next.index == word.index);
+            while theirs.next_if(|next| next.index() < word.index()).is_some() {}
+            let same_index = theirs.next_if(|next| next.index() == word.index());
             (word, same_index.map_or(0, |next| next.bits))
         })
     }
@@ -283,14 +293,14 @@ impl<I: Idx> BitMask<I> {
 
     pub fn add(&mut self, set: &BitSet<I>) {
         for word in set.words() {
-            self.bits[word.index] |= word.bits;
+            self.bits[word.index()] |= word.bits;
         }
     }
 
     pub fn contains(&self, id: I) -> bool {
         let wanted = Word::of(id);
         self.bits
-            .get(wanted.index)
+            .get(wanted.index())
             .is_some_and(|bits| bits & wanted.bits != 0)
     }
 
@@ -299,7 +309,7 @@ impl<I: Idx> BitMask<I> {
         self.bits
             .iter()
             .enumerate()
-            .map(|(index, &bits)| Word { index, bits })
+            .map(|(index, &bits)| Word::new(index, bits))
             .filter(|word| word.bits != 0)
     }
 
@@ -320,8 +330,8 @@ impl<I: Idx> Occurrences<I> {
         let mut once = BitMask::new(size);
         let mut twice = BitMask::new(size);
         for word in sets.into_iter().flat_map(BitSet::words) {
-            twice.bits[word.index] |= once.bits[word.index] & word.bits;
-            once.bits[word.index] |= word.bits;
+            twice.bits[word.index()] |= once.bits[word.index()] & word.bits;
+            once.bits[word.index()] |= word.bits;
         }
         Self { once, twice }
     }

@@ -129,10 +129,7 @@ impl Observation {
                 .filter(|seen| !matches!(seen, Observation::Type(_)))
                 .collect()
         });
-        let word = Word {
-            index: 0,
-            bits: bits as u64,
-        };
+        let word = Word::new(0, bits as u64);
         word.ids()
             .filter_map(|bit: FactId| KINDS.get(bit.index()).cloned())
     }

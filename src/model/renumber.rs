@@ -151,7 +151,7 @@ impl Renumbering {
         let mut words = Vec::with_capacity(2 * set.words().len());
         let mut runs = &self.runs[..];
         for word in set.words() {
-            let first = 64 * word.index;
+            let first = 64 * word.index();
             runs = &runs[count_ended(runs, first)..];
             for run in runs.iter().take_while(|run| run.old < first + 64) {
                 let start = run.old.max(first);
@@ -179,14 +179,8 @@ fn count_ended(runs: &[IdRun], block: usize) -> usize {
 #[inline]
 fn push_shifted(bits: u64, first: BlockId, words: &mut Vec<Word>) {
     let wide = u128::from(bits) << (first.index() % 64);
-    let low = Word {
-        index: first.index() / 64,
-        bits: wide as u64,
-    };
-    let high = Word {
-        index: low.index + 1,
-        bits: (wide >> 64) as u64,
-    };
+    let low = Word::new(first.index() / 64, wide as u64);
+    let high = Word::new(low.index() + 1, (wide >> 64) as u64);
     for word in [low, high] {
         if word.bits != 0 {
             word.push_onto(words);

@@ -45,7 +45,7 @@ impl<I: Idx + Send + Sync> SetIndex<I> {
     pub fn new<'a>(sets: impl Iterator<Item = (TestId, &'a BitSet<I>)>) -> Self {
         let sets: Vec<_> = sets.collect();
         let last_words = sets.iter().filter_map(|(_, set)| set.words().last());
-        let words = last_words.map(|word| word.index + 1).max().unwrap_or(0);
+        let words = last_words.map(|word| word.index() + 1).max().unwrap_or(0);
 
         // Each thread takes a share of the tests, and fills its own stretch of every word's list.
         let share_size = sets.len().div_ceil(rayon::current_num_threads()).max(1);
@@ -66,7 +66,7 @@ impl<I: Idx + Send + Sync> SetIndex<I> {
         shares.zip(stretches).for_each(|(share, mut stretches)| {
             for &(test, set) in share {
                 for word in set.words() {
-                    if let Some(slot) = stretches[word.index].next() {
+                    if let Some(slot) = stretches[word.index()].next() {
                         *slot = [test.raw(), word.bits as u32, (word.bits >> 32) as u32];
                     }
                 }
@@ -93,17 +93,14 @@ impl<I: Idx + Send + Sync> SetIndex<I> {
 
     pub fn rarest_word(&self, set: &BitSet<I>) -> Option<Word> {
         let words = set.words().iter().copied();
-        words.min_by_key(|word| self.holders(word.index).len())
+        words.min_by_key(|word| self.holders(word.index()).len())
     }
 
     /// The tests that may have all of `set`: a superset has its rarest word too. None for an empty set.
     pub fn possible_supersets(&self, set: &BitSet<I>) -> impl Iterator<Item = TestId> + '_ {
-        let past_every_word = Word {
-            index: self.starts.len(),
-            bits: 0,
-        };
+        let past_every_word = Word::new(self.starts.len(), 0);
         let rarest = self.rarest_word(set).unwrap_or(past_every_word);
-        self.holders(rarest.index)
+        self.holders(rarest.index())
             .filter(move |holder| holder.has_all(rarest))
             .map(|holder| holder.test)
     }
@@ -116,7 +113,7 @@ fn count_holders<'a, I: Idx>(
 ) -> Vec<usize> {
     let mut holders = vec![0; words];
     for word in sets.flat_map(BitSet::words) {
-        holders[word.index] += 1;
+        holders[word.index()] += 1;
     }
     holders
 }

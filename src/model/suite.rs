@@ -272,7 +272,7 @@ impl Suite {
     pub fn running(&self, blocks: &BlockSet) -> TestSet {
         let mut tests = Vec::new();
         for &word in blocks.words() {
-            let holders = self.runners.holders(word.index);
+            let holders = self.runners.holders(word.index());
             tests.extend(
                 holders
                     .filter(|holder| holder.has_any(word))

@@ -18,6 +18,7 @@ var (
 	held    any = &node{value: 1}
 	total   atomic.Int64
 	pool    = sync.Pool{New: func() any { return new(int) }}
+	take    = pool.Get
 	pattern = regexp.MustCompile("a+")
 	queue   = make(chan int, 1)
 	next    = func() func() int { n := 0; return func() int { n++; return n } }()
@@ -36,7 +37,7 @@ const TESTS: [(&str, &str, &str); 11] = [
     ("TestParallel", "t.Parallel(); shared++", ""),
     (
         "TestPool",
-        r#"pool.Put(pool.Get()); pattern.MatchString("aa")"#,
+        r#"pool.Put(take()); pattern.MatchString("aa")"#,
         "",
     ),
     ("TestRestores", "count++; defer func() { count-- }()", ""),
@@ -69,7 +70,7 @@ fn a_test_is_marked_with_each_variable_that_it_leaves_changed() {
         let stored: serde_json::Value = serde_json::from_slice(&stored).unwrap();
         let variables = &stored["noren"]["variables"];
         assert_eq!(names(&variables["unseen"]), "large shared");
-        assert_eq!(names(&variables["pools"]), "pool");
+        assert_eq!(names(&variables["pools"]), "pool take");
         assert_eq!(
             names(&variables["holders"]["ex/m.node"]),
             "alias held list table"

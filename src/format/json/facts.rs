@@ -44,18 +44,16 @@ pub fn list_of(sites: Vec<SiteKeys>) -> Arc<IdVec<FactId, Fact>> {
 pub fn encode(ids: &FactSet) -> String {
     let words = ids.words().iter();
     words
-        .map(|word| format!("{:x}:{:x}", word.index, word.bits))
+        .map(|word| format!("{:x}:{:x}", word.index(), { word.bits }))
         .join(" ")
 }
 
 pub fn parse(text: &str, list: &Arc<IdVec<FactId, Fact>>, checks: Option<Checks>) -> Result<Facts> {
     let word_of = |pair: &str| {
         let (index, bits) = pair.split_once(':')?;
-        let word = Word {
-            index: usize::from_str_radix(index, 16).ok()?,
-            bits: u64::from_str_radix(bits, 16).ok()?,
-        };
-        let last = word.index.checked_mul(64)? + word.bits.checked_ilog2()? as usize;
+        let index = u32::from_str_radix(index, 16).ok()?;
+        let word = Word::new(index as usize, u64::from_str_radix(bits, 16).ok()?);
+        let last = word.index().checked_mul(64)? + word.bits.checked_ilog2()? as usize;
         (last < list.len()).then_some(word)
     };
     let words: Option<Vec<Word>> = text.split_ascii_whitespace().map(word_of).collect();

@@ -32,9 +32,12 @@ fn put_set(set: &BlockSet, bytes: &mut Vec<u8>) {
     let mut next = 0;
     for word in set.words() {
         let zeros = word.bits.trailing_zeros();
-        put(((word.index - next) * 64) as u64 + u64::from(zeros), bytes);
+        put(
+            ((word.index() - next) * 64) as u64 + u64::from(zeros),
+            bytes,
+        );
         put(word.bits >> zeros, bytes);
-        next = word.index + 1;
+        next = word.index() + 1;
     }
 }
 
@@ -48,10 +51,7 @@ fn take_set(bytes: &mut &[u8]) -> Option<BlockSet> {
         if index >= BlockId::MAX_INDEX / 64 {
             return None;
         }
-        words.push(Word {
-            index,
-            bits: take(bytes)? << (distance % 64),
-        });
+        words.push(Word::new(index, take(bytes)? << (distance % 64)));
         next = index + 1;
     }
     Some(BlockSet::from_words(&words))

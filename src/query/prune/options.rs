@@ -9,7 +9,7 @@ use regex::Regex;
 use super::answer::{Grade, Pruning};
 use crate::analysis::packages_of;
 use crate::model::{PackageId, TestId, TestSet};
-use crate::query::history::{FixHistory, LinesOfFixes, WhyHistoryIncomplete};
+use crate::query::history::LinesOfFixes;
 use crate::query::pins::{Pins, pinned_tests};
 use crate::query::{Doubt, freshness};
 use crate::session::Session;
