@@ -8,8 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use crate::base::disk;
 
-const FILE: &str = "fixes.json";
-
 #[derive(Serialize, Deserialize)]
 pub struct StoredFix {
     pub subject: String,
@@ -28,7 +26,7 @@ struct Document {
 }
 
 pub fn read(store: &Store, head: &str) -> Option<StoredFixes> {
-    let bytes = std::fs::read(store.folder.join(FILE)).ok()?;
+    let bytes = std::fs::read(store.fixes_file()).ok()?;
     let document: Document = serde_json::from_slice(&bytes).ok()?;
     let is_current = document.version == env!("CARGO_PKG_VERSION") && document.head == head;
     is_current.then_some(document.fixes)
@@ -42,7 +40,7 @@ pub fn keep(store: &Store, head: &str, fixes: StoredFixes) {
         fixes,
     };
     if store.folder.is_dir() {
-        let _ = disk::write_atomically(&store.folder.join(FILE), |out| {
+        let _ = disk::write_atomically(&store.fixes_file(), |out| {
             Ok(serde_json::to_writer(out, &document)?)
         });
     }

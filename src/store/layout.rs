@@ -72,14 +72,22 @@ impl Store {
         self.folder.join("logs")
     }
 
-    /// The folders that a run writes, with the reports first, as they need the others.
-    pub fn folders_of_recording(&self) -> [PathBuf; 4] {
+    /// The files that runs wrote, with the reports first, as they need the others.
+    pub fn files_of_recording(&self) -> Vec<PathBuf> {
+        let mut logs = files_in(&self.logs_folder());
+        logs.retain(|path| path.extension().is_some_and(|extension| extension == "log"));
+        let shared = [self.tables_folder(), self.texts_folder()].map(|folder| files_in(&folder));
         [
-            self.reports_folder(),
-            self.tables_folder(),
-            self.texts_folder(),
-            self.logs_folder(),
+            self.reports(),
+            shared.concat(),
+            logs,
+            vec![self.fixes_file()],
         ]
+        .concat()
+    }
+
+    pub(super) fn fixes_file(&self) -> PathBuf {
+        self.folder.join("fixes.json")
     }
 
     pub fn reports(&self) -> Vec<PathBuf> {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::names::declared_by;
 use super::parse;
 use super::skim::Skim;
 use super::text::SourceText;
@@ -32,23 +31,6 @@ pub fn package_name(bytes: &[u8]) -> String {
     };
     let tree = parse::whole(Arc::new(SourceText::new(bytes[clause].to_vec())));
     package(&tree).to_owned()
-}
-
-/// The names of a file's package variables, other than `_`.
-pub fn variable_names(bytes: Vec<u8>) -> Vec<String> {
-    let declarations = Skim::of(&bytes).declarations.into_iter();
-    let mut text = Vec::new();
-    for declaration in declarations.filter(|range| bytes[range.clone()].starts_with(b"var")) {
-        text.extend(&bytes[declaration]);
-        text.push(b'\n');
-    }
-    let tree = parse::outline(Arc::new(SourceText::new(text)));
-    let names = tree
-        .declarations()
-        .flat_map(specifications)
-        .flat_map(declared_by);
-    let names = names.map(Node::text).filter(|&name| name != "_");
-    names.map(str::to_owned).collect()
 }
 
 pub(super) fn package(tree: &Tree) -> &str {

@@ -1,5 +1,7 @@
 //! Whether the subtests of a function may share state.
 
+use itertools::Itertools;
+
 use super::names::local_declaration;
 use super::tree::Node;
 
@@ -22,26 +24,51 @@ pub(super) fn has_fixture(function: Node<'_>) -> bool {
         })
 }
 
-/// Whether the function starts each of its own subtests itself, with a function literal. A helper that
-/// is given its `t` could start some too, and hand them anything.
-pub(super) fn starts_own_subtests(function: Node<'_>) -> bool {
+/// Where the rows of a table come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowSource {
+    /// They are written out, so each has its own values.
+    Literal,
+    /// Other code makes them, and may put one object into several.
+    Computed,
+}
+
+/// The source of the rows, if a function starts just one subtest for each, in one loop and with a
+/// function literal. A helper that is given its `t` could start more, and hand them anything.
+pub(super) fn row_source(function: Node<'_>) -> Option<RowSource> {
     let is_run = |node: &Node<'_>| node.called_method() == Some("Run");
-    let has_literal = |run: Node<'_>| {
-        let last = run.list("arguments").last();
-        last.is_some_and(|argument| argument.is("func_literal"))
-    };
-    let Some(parameter) = function.list("parameters").next() else {
-        return false;
-    };
+    let run = function.descendants().filter(is_run).exactly_one().ok()?;
+    let loops = run.ancestors().filter(|node| node.is("for_statement"));
+    let clause = loops
+        .exactly_one()
+        .ok()?
+        .children()
+        .find(|node| node.is("range_clause"))?;
+    let parameter = function.list("parameters").next()?;
     let hands_on_t = |node: Node<'_>| {
         node.is("identifier")
             && node.text() == parameter.text_of("name")
             && node.role() != "operand"
             && !parameter.contains(node)
-            && !node.ancestors().any(|outer| is_run(&outer))
+            && !run.contains(node)
     };
-    function.descendants().filter(is_run).all(has_literal)
-        && !function.descendants().any(hands_on_t)
+    if !run.list("arguments").last()?.is("func_literal") || function.descendants().any(hands_on_t) {
+        return None;
+    }
+    let mut rows = clause.field("right")?;
+    if let Some(name) = local_declaration(rows) {
+        let declaration = name
+            .ancestors()
+            .find(|node| node.is("short_var_declaration"));
+        rows = declaration
+            .and_then(|it| it.list("right").next())
+            .unwrap_or(rows);
+    }
+    Some(if rows.is("composite_literal") {
+        RowSource::Literal
+    } else {
+        RowSource::Computed
+    })
 }
 
 /// Whether a declaration is in scope at any of the `Run` calls, which must be in the order of the
@@ -136,20 +163,25 @@ mod tests {
     }
 
     #[test]
-    fn a_helper_that_gets_t_may_start_subtests() {
-        let starts_own = |body: &str| {
+    fn only_one_subtest_for_each_row_of_one_loop_is_a_table() {
+        let source_of = |body: &str| {
+            let body = body.replace("RUN", "t.Run(n, func(t *testing.T) { check(t, c) })");
             let text = format!("package p\nfunc TestA(t *testing.T) {{\n{body}\n}}\n");
             let file = GoFile::parse(Arc::new(SourceText::new(text.into())));
-            starts_own_subtests(file.declaration("TestA").unwrap())
+            row_source(file.declaration("TestA").unwrap())
         };
-        assert!(starts_own(
-            "t.Log()\nt.Run(n, func(t *testing.T) { check(t) })"
-        ));
-        assert!(!starts_own(
-            "conform(t, newStore())\nt.Run(n, func(*testing.T) {})"
-        ));
-        assert!(!starts_own("suite.Run(t, new(Suite))"));
-        assert!(!starts_own("t.Run(n, with(newStore()))"));
+        let literal = "cs := []*S{New()}\nfor _, c := range cs { RUN }";
+        assert_eq!(source_of(literal), Some(RowSource::Literal));
+        let computed = "cs := load()\nfor _, c := range cs { RUN }";
+        assert_eq!(source_of(computed), Some(RowSource::Computed));
+        for body in [
+            "for _, c := range cs { RUN; RUN }",
+            "for _, c := range cs { for _, n := range steps { RUN } }",
+            "conform(t, New())\nfor _, c := range cs { RUN }",
+            "for _, c := range cs { t.Run(n, with(c)) }",
+        ] {
+            assert_eq!(source_of(body), None, "{body}");
+        }
     }
 
     #[test]

@@ -29,6 +29,7 @@ mod text;
 mod tokens;
 mod tree;
 mod unused;
+mod variables;
 
 pub use cases::{
     Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, RemovalTarget, TestAges,
@@ -38,7 +39,8 @@ pub use changes::{EditedFunction, FileEdits, FunctionEdit};
 pub use code::CodeTokens;
 pub use comments::KEEP_MARK;
 pub use conditions::{Condition, routine_functions, surroundings};
-pub use declarations::{package_name, variable_names};
+pub use declarations::package_name;
+pub use fixture::RowSource;
 pub use functions::{declaration_lines, functions, lines_with_statements, without_declarations_at};
 pub use moves::LineMoves;
 pub use outline::{
@@ -49,3 +51,4 @@ pub use skips::{FunctionSkip, function_skips};
 pub use spans::span_digests;
 pub use text::SourceText;
 pub use unused::PackageNames;
+pub use variables::variable_names;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::base::disk::{self, files_in};
+use crate::base::disk;
 use crate::store::journal::{self, Journal};
 use crate::store::{Store, mutants};
 use crate::workspace::Loaded;
@@ -40,10 +40,10 @@ pub struct StoredData {
 impl DataKind {
     pub fn description(self) -> &'static str {
         match self {
-            Self::EarlierRecords => "records of programs' earlier builds",
+            Self::EarlierRecords => "records of other builds than the one that a program last ran",
             Self::EarlierBackups => "backups of deletions before the last",
-            Self::Records => "records of programs' latest builds",
-            Self::Recording => "the recording of the tests, with its sources and logs",
+            Self::Records => "records of the build that a program last ran",
+            Self::Recording => "the recording of the tests, with its kept flags, sources and logs",
             Self::MutantResults => "the results of mutants and past bugs",
         }
     }
@@ -57,13 +57,9 @@ pub fn find(loaded: &Loaded, extent: Extent) -> Vec<StoredData> {
         (DataKind::EarlierBackups, journal::earlier_backups(&store)),
     ];
     if extent == Extent::AllResults {
-        let folders = store.folders_of_recording();
         kinds.extend([
             (DataKind::Records, loaded.records.latest.clone()),
-            (
-                DataKind::Recording,
-                folders.iter().flat_map(|it| files_in(it)).collect(),
-            ),
+            (DataKind::Recording, store.files_of_recording()),
             (DataKind::MutantResults, mutants::files(&loaded.root).into()),
         ]);
     }
@@ -160,7 +156,7 @@ mod tests {
     fn nothing_is_removed_through_a_link() {
         let root = tempfile::tempdir().unwrap();
         let elsewhere = tempfile::tempdir().unwrap();
-        fs::write(elsewhere.path().join("notes"), "mine").unwrap();
+        fs::write(elsewhere.path().join("my.log"), "mine").unwrap();
         fs::create_dir(root.path().join(".noren")).unwrap();
         std::os::unix::fs::symlink(elsewhere.path(), root.path().join(".noren/logs")).unwrap();
         let loaded = Loaded {

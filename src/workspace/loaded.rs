@@ -77,7 +77,7 @@ impl Warning {
     }
 }
 
-/// The files that programs from `noren build` wrote.
+/// The files that programs from `noren build` wrote, other than those that still run.
 #[derive(Clone, Debug, Default)]
 pub struct RecordPaths {
     /// Those of the build that is shown of each program.

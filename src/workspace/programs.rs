@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,6 +37,11 @@ pub(super) struct ProgramReport<'a> {
 pub(super) fn is_record(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| extension == EXTENSION)
+}
+
+/// Whether a record's program is still running.
+pub(super) fn is_held(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }
 
 /// Adds up each program's records: those of the build whose sources were given, or else of the one
@@ -88,6 +94,8 @@ pub(super) fn record_paths(programs: &[ProgramReport<'_>]) -> RecordPaths {
         paths.latest.extend(program.used.iter().map(path_of));
         paths.earlier.extend(program.left_out.iter().map(path_of));
     }
+    paths.latest.retain(|path| !is_held(path));
+    paths.earlier.retain(|path| !is_held(path));
     paths
 }
 

@@ -3,12 +3,11 @@
 //! Writes through a mapping raise no event, so a record must be read again for as long as its program runs.
 
 use std::collections::BTreeMap;
-use std::fs::{File, TryLockError};
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::programs::is_record;
+use super::programs::{is_held, is_record};
 
 /// How long a new record is followed even without a lock. It is locked a moment after it appears.
 const STARTING: Duration = Duration::from_secs(2);
@@ -63,8 +62,4 @@ fn digest(path: &Path) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(&std::fs::read(path).unwrap_or_default());
     hasher.finish()
-}
-
-fn is_held(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }

@@ -174,7 +174,7 @@ func Double(n int) int {
     folder
         .edit("a_test.go", "bad", "wrong")
         .noren(&["impact"])
-        .says("it sets fast at a.go:5, which a selected test reads");
+        .says("it sets fast, which a selected test reads");
     folder.noren(&["impact", "--run"]).ok().says("2 passed");
     assert_eq!(
         after_edit(&folder, "a.go", "<< 1", "<< 2"),

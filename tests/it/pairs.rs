@@ -61,7 +61,10 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
         .ok()
         .says(&format!("No test tries {first}"))
         .says("store.Store items New C Store.Double U Store.Drop D Store.Put U Store.Get R");
-    folder.noren(&["gaps"]).ok().says(first);
+    assert_eq!(
+        folder.json(&["gaps"])["pairs"][0]["data"],
+        "store.Store.items"
+    );
     assert_eq!(
         column(&folder.json(&["redundant"])["drop"], "name"),
         ["TestDropNothing"]

@@ -10,6 +10,9 @@ import ("regexp"; "sync"; "sync/atomic")
 
 type node struct{ next *node; names []string; value any }
 
+//go:noinline
+func newPool() *sync.Pool { return &sync.Pool{New: func() any { return new(int) }} }
+
 var (
 	count   int
 	list    = &node{next: &node{names: []string{"a"}}}
@@ -17,7 +20,7 @@ var (
 	table   = map[string]*node{"a": {}}
 	held    any = &node{value: 1}
 	total   atomic.Int64
-	pool    = sync.Pool{New: func() any { return new(int) }}
+	pool    = newPool()
 	take    = pool.Get
 	pattern = regexp.MustCompile("a+")
 	queue   = make(chan int, 1)

@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::base::paths;
+use crate::base::text::{printable, some_of};
 use crate::cli::inputs::Inputs;
-use crate::cli::output::{Output, row, write_table};
+use crate::cli::output::Output;
 use crate::cli::status::Status;
 use crate::task::clean::{self, DataKind, Extent};
 use crate::workspace::Loader;
@@ -18,7 +19,7 @@ pub struct Arguments {
     /// Remove what is listed
     #[arg(long)]
     apply: bool,
-    /// Take the recording, the latest records and the mutants' results too
+    /// Take all results: the tests' recording and logs, programs' records, and mutants
     #[arg(long)]
     all: bool,
     /// Print one JSON object
@@ -68,14 +69,20 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 fn describe(answer: &Answer, extent: Extent, out: &mut dyn Write) -> io::Result<()> {
-    let rows = answer.data.iter();
-    let rows = rows.map(|data| row![megabytes(data.bytes), data.kind.description()]);
-    write_table(out, "><", rows)?;
-    let size = megabytes(answer.data.iter().map(|data| data.bytes).sum());
+    for data in &answer.data {
+        writeln!(
+            out,
+            "{:>8}  {}",
+            size_of(data.bytes),
+            data.kind.description()
+        )?;
+        writeln!(out, "{:>8}  {}", "", printable(&some_of(&data.paths, 2)))?;
+    }
+    let size = size_of(answer.data.iter().map(|data| data.bytes).sum());
     match extent {
         Extent::Unused if answer.data.is_empty() => writeln!(
             out,
-            "All that is stored is in use. `noren clean --all` lists that too."
+            "Nothing unused is stored. `noren clean --all` lists the rest."
         ),
         Extent::AllResults if answer.data.is_empty() => writeln!(out, "No results are stored."),
         _ if answer.applied => writeln!(out, "Removed {size}."),
@@ -83,6 +90,9 @@ fn describe(answer: &Answer, extent: Extent, out: &mut dyn Write) -> io::Result<
     }
 }
 
-fn megabytes(bytes: u64) -> String {
-    format!("{:.1} MB", (bytes as f64 / 1e6).max(0.1))
+fn size_of(bytes: u64) -> String {
+    match bytes {
+        ..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::program::{FileDeclaration, FileVersion, NameUse, PackageFiles, Program};
 use crate::gotool::graph::PackageNode;
 use crate::model::{BlockId, Coverage, IdRange};
-use crate::syntax::{DeclarationKind, MentionForm, Mutability, Usage};
+use crate::syntax::{DeclarationKind, Mention, MentionForm, Mutability, Usage};
 
 pub(super) struct Binary<'p> {
     program: &'p Program<'p>,
@@ -31,6 +31,17 @@ pub(super) struct Variable<'p> {
 
 impl Variable<'_> {
     /// The name that a recording has for it.
+    /// Whether a use stores something in the variable, as far as its text shows.
+    pub fn is_stored_at(self, site: NameUse<'_>) -> bool {
+        const ATOMIC_WRITES: [&str; 6] = ["Add", "And", "CompareAndSwap", "Or", "Store", "Swap"];
+        let is_atomic_write = |other: &Mention| {
+            other.statement == site.mention.statement && ATOMIC_WRITES.contains(&&*other.name)
+        };
+        site.mention.usage == Usage::Assigned
+            || (self.shape == Mutability::Guarded
+                && site.holder.declaration.mentions.iter().any(is_atomic_write))
+    }
+
     pub fn key(self) -> String {
         format!("{}.{}", self.name.package.import_path, self.name.word)
     }

@@ -111,12 +111,54 @@ impl<'p> Reader<'p, '_> {
         }
         for &holder in versions {
             self.add_assigned_types(holder);
+            self.add_returned_to(holder);
         }
         // Another result may send its callers down another branch.
         for caller in self.binary.callers_of(recorded) {
+            if self.was_entered(caller) != Some(false) {
+                self.add_arguments(caller, recorded);
+            }
             if self.was_entered(caller) == Some(true) {
                 let skipped = uses_in(caller).filter(|&site| self.was_skipped(site));
                 self.opened.extend(Vec::from_iter(skipped));
+            }
+        }
+    }
+
+    /// Adds the variables that an edited function gets from those that it calls. It may no longer
+    /// copy one before it writes.
+    fn add_returned_to(&mut self, function: FileDeclaration<'p>) {
+        let mut calls = Vec::from_iter(uses_in(function));
+        let mut seen = FxHashSet::default();
+        while let Some(call) = calls.pop() {
+            let callees = self.binary.functions_at(call).into_iter();
+            let callees = callees.filter(|&callee| seen.insert(callee));
+            for site in callees.flat_map(uses_in) {
+                if site.mention.is_returned && !self.was_skipped(site) {
+                    self.add_handed_over(site);
+                    calls.push(site);
+                }
+            }
+        }
+    }
+
+    /// Adds the variables that a caller names where it calls an edited function.
+    fn add_arguments(&mut self, caller: FileDeclaration<'p>, function: FileDeclaration<'p>) {
+        let is_call = |site: &NameUse<'p>| function.declaration.names.contains(&site.mention.name);
+        let calls = uses_in(caller).filter(is_call);
+        let statements: BTreeSet<_> = calls.map(|call| call.mention.statement).collect();
+        for site in uses_in(caller) {
+            if statements.contains(&site.mention.statement) && !self.was_skipped(site) {
+                self.add_handed_over(site);
+            }
+        }
+    }
+
+    fn add_handed_over(&mut self, site: NameUse<'p>) {
+        for variable in self.binary.variables_at(site) {
+            let is_value = site.mention.usage != Usage::Called && !self.evidence.has_pool(variable);
+            if is_value && variable.shape.access(site.mention.usage) == Access::Escape {
+                self.found.writes.push((variable, site));
             }
         }
     }
@@ -152,7 +194,7 @@ impl<'p> Reader<'p, '_> {
     fn add_write(&mut self, variable: Variable<'p>, site: NameUse<'p>, is_doubtful: bool) {
         let counts = match variable.shape.access(site.mention.usage) {
             Access::Read => false,
-            Access::Escape => is_doubtful,
+            Access::Escape => is_doubtful || variable.is_stored_at(site),
             Access::Write => true,
         };
         if counts {

@@ -36,8 +36,9 @@ pub(super) fn change_impacts<'a>(
     let edits = FileEdits::between(recorded, other);
     let mut effects = Vec::new();
     // A far-reaching edit may be the constraint that has taken the file out.
-    if context.is_never_built(name) && (edits.far_reaching.is_none() || recorded.bytes().is_empty())
-    {
+    // A test behind a tag is named, so that its not running is noticed.
+    let is_left_out = context.is_never_built(name) && !file.is_test();
+    if is_left_out && (edits.far_reaching.is_none() || recorded.bytes().is_empty()) {
         return vec![openers_of(name)];
     }
     if let Some(what) = edits.far_reaching {

@@ -1,9 +1,12 @@
 //! The tests of one package that are selected so far, and those that must run with them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
+use crate::base::paths;
 use crate::model::{NodeId, Suite, TestId, names_above};
-use crate::syntax::TestIndex;
+use crate::syntax::{RowSource, TestIndex};
 
 pub(super) struct SelectedTests<'c> {
     suite: &'c Suite,
@@ -19,7 +22,7 @@ pub(super) struct SelectedTests<'c> {
 #[derive(Clone, Copy)]
 struct FunctionTraits {
     has_fixture: bool,
-    starts_own_subtests: bool,
+    rows: Option<RowSource>,
     counts_allocations: bool,
 }
 
@@ -86,7 +89,7 @@ impl<'c> SelectedTests<'c> {
             .entry(suite.function(test))
             .or_insert_with(|| FunctionTraits {
                 has_fixture: self.files.has_fixture(suite.name(test)),
-                starts_own_subtests: self.files.starts_own_subtests(suite.name(test)),
+                rows: self.files.row_source(suite.name(test)),
                 counts_allocations: self.files.may_use(suite.name(test), "AllocsPerRun"),
             })
     }
@@ -97,12 +100,28 @@ impl<'c> SelectedTests<'c> {
         let nodes = &suite.coverage.nodes;
         let habits = self.habits(test);
         let own = suite.tests[test].node;
-        // The function's text then shows all that its subtests share, other than package variables.
-        if habits.starts_own_subtests && nodes[own].parent == Some(suite.function(test)) {
-            return habits.has_fixture;
+        if !habits.has_fixture && nodes[own].parent == Some(suite.function(test)) {
+            match habits.rows {
+                Some(RowSource::Literal) => return false,
+                // A loader of test data makes nothing that the tested code works on.
+                Some(RowSource::Computed) => {
+                    let of_parent = self.folders_run_by(suite.function(test));
+                    return !of_parent.is_disjoint(&self.folders_run_by(own));
+                }
+                None => {}
+            }
         }
         let mut parents = suite.coverage.self_and_ancestors(own).skip(1);
         habits.has_fixture || parents.any(|node| !nodes[node].entry.counts.blocks().is_empty())
+    }
+
+    fn folders_run_by(&self, node: NodeId) -> BTreeSet<&str> {
+        let coverage = &self.suite.coverage;
+        let blocks = coverage.nodes[node].entry.counts.blocks().iter();
+        let files = blocks.map(|block| coverage.blocks[block].file).dedup();
+        files
+            .map(|file| paths::folder(&coverage.files[file].name))
+            .collect()
     }
 
     /// For a framework's case, its outermost container if that has state.

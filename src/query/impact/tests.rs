@@ -287,7 +287,7 @@ func Act() {
         (
             "return 4",
             "Count()\n\treturn 4",
-            "TestAlone TestCalls TestCount",
+            "TestAlone TestCalls TestCount TestFill",
         ),
         ("return false", "return true", "TestAct TestCalls TestCount"),
         ("return 5", "return 9", "TestKeep TestLast"),
@@ -714,5 +714,62 @@ func load() int { put(map[int]int{}); return 1 }
             .tests(&[("TestA", &format!("\n\t{test}\n")), ("TestB", later)])
             .record(&matrix);
         assert_eq!(after_edit(&project, "a.go", "7", "8"), expected, "{test}");
+    }
+}
+
+#[test]
+fn a_variable_that_no_test_left_changed_counts_if_the_edit_may_leave_it_so() {
+    let code = r#"import "sort"
+
+var (
+	level = 1
+	names = []string{"b", "a"}
+	usual = map[string]int{}
+)
+
+func Set(n int) { level = n }
+
+func Level() int { return level }
+
+func Job() { Set(1) }
+
+func All() []string { return names }
+
+func Sorted() { s := append([]string(nil), All()...); sort.Strings(s) }
+
+func Merge(a map[string]int) { out := clone(a); out["k"] = 1 }
+
+func clone(map[string]int) map[string]int { return map[string]int{} }
+
+func Load() { Merge(usual) }
+
+func Usual() int { return usual["k"] }"#;
+    let tests = [
+        ("TestJob", "Job Set"),
+        ("TestLevel", "Level"),
+        ("TestSorted", "Sorted All"),
+        ("TestAll", "All"),
+        ("TestLoad", "Load Merge clone"),
+        ("TestUsual", "Usual"),
+    ];
+    let calls = tests.map(|(name, _)| format!("{}()", &name["Test".len()..]));
+    let written = Vec::from_iter(
+        tests
+            .iter()
+            .zip(&calls)
+            .map(|(test, call)| (test.0, &**call)),
+    );
+    let project = project(code, &written);
+    project.record(&tests.map(|(name, functions)| ran(name, functions)));
+    for (old, new, expected) in [
+        ("Set(1)", "Set(2)", "TestJob TestLevel"),
+        (
+            "append([]string(nil), All()...)",
+            "All()",
+            "TestAll TestSorted",
+        ),
+        ("clone(a);", "a;", "TestLoad TestUsual"),
+    ] {
+        assert_eq!(after_edit(&project, "a.go", old, new), expected, "{new}");
     }
 }

@@ -1,7 +1,9 @@
 //! The package variables in which the affected tests may leave something else for other tests.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::binary::{Binary, Variable};
@@ -26,6 +28,7 @@ pub(super) struct AffectedState<'p> {
     /// Each variable that an affected test changed and that is not given out yet, with that test.
     pending: Vec<(&'p str, NodeId)>,
     given: FxHashSet<String>,
+    stores: OnceCell<Vec<(Variable<'p>, Vec<NameUse<'p>>)>>,
 }
 
 pub(super) struct ChangedVariable<'p> {
@@ -50,6 +53,7 @@ impl<'p> AffectedState<'p> {
             ran: BlockMask::new(coverage.blocks.len()),
             pending: Vec::new(),
             given: FxHashSet::default(),
+            stores: OnceCell::new(),
         }
     }
 
@@ -116,6 +120,7 @@ impl<'p> AffectedState<'p> {
                 sites.extend(site.map(|site| (variable, site)));
             }
         }
+        sites.extend(self.stores_that_left_no_trace());
         for (variable, site) in sites {
             let place = format!("{}:{}", site.holder.file.name, site.mention.at.line);
             self.give(
@@ -123,6 +128,17 @@ impl<'p> AffectedState<'p> {
                 &format!("which may be changed at {place}"),
                 &mut found,
             );
+        }
+        found
+    }
+
+    /// The places where the affected tests stored a value. If that was the value that the variable
+    /// had, or they put that one back, no change was seen, and yet the edit may make one.
+    fn stores_that_left_no_trace(&self) -> Vec<(Variable<'p>, NameUse<'p>)> {
+        let mut found = Vec::new();
+        for (variable, stores) in self.stores.get_or_init(|| stores_in(self.binary)) {
+            let site = stores.iter().find(|&&site| self.was_run(site));
+            found.extend(site.map(|&site| (*variable, site)));
         }
         found
     }
@@ -172,4 +188,20 @@ impl<'p> AffectedState<'p> {
                 .iter()
                 .any(|&test| self.functions.contains(test))
     }
+}
+
+/// Each variable, with the places that store in it. A test's own code that stores twice is taken to
+/// put back what was there, which no edit elsewhere can undo.
+fn stores_in<'p>(binary: &'p Binary<'p>) -> Vec<(Variable<'p>, Vec<NameUse<'p>>)> {
+    let mut found = Vec::new();
+    for variable in binary.variables() {
+        let mut stores = binary.uses(variable.name);
+        stores.retain(|&site| variable.is_stored_at(site));
+        let counts = stores.iter().counts_by(|site| site.holder);
+        stores.retain(|site| !site.holder.is_in_tests() || counts[&site.holder] == 1);
+        if !stores.is_empty() {
+            found.push((variable, stores));
+        }
+    }
+    found
 }

@@ -17,7 +17,7 @@ use super::trail::function_site;
 use super::{ginkgo, walker};
 use crate::model::function_of;
 use crate::syntax::comments::KEEP_MARK;
-use crate::syntax::fixture::{has_fixture, starts_own_subtests};
+use crate::syntax::fixture::{RowSource, has_fixture, row_source};
 use crate::syntax::functions::function_name;
 use crate::syntax::package::PackageSyntax;
 use crate::syntax::test_functions::is_run;
@@ -119,10 +119,9 @@ impl TestIndex {
         })
     }
 
-    /// Whether a function's own subtests are all started by its own code.
-    pub fn starts_own_subtests(&self, name: &str) -> bool {
-        self.function(name)
-            .is_some_and(|function| starts_own_subtests(function.site.node.node(&self.package)))
+    /// Where a function's rows come from, if it starts one subtest for each and no other.
+    pub fn row_source(&self, name: &str) -> Option<RowSource> {
+        row_source(self.function(name)?.site.node.node(&self.package))
     }
 
     /// Whether the specs in a container may leave something for each other. True if that cannot be

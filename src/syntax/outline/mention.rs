@@ -15,6 +15,8 @@ pub struct Mention {
     pub name: String,
     pub form: MentionForm,
     pub usage: Usage,
+    /// Whether a `return` gives out its value, its address or the result of calling it.
+    pub is_returned: bool,
     pub at: Position,
     /// The start of the statement that the mention is in. `None` outside any function's body.
     pub statement: Option<Position>,
@@ -77,6 +79,21 @@ impl<'a> Path<'a> {
             path.node = outer;
         }
         path
+    }
+
+    pub fn is_returned(self) -> bool {
+        let mut value = self.node;
+        while let Some(outer) = value.parent() {
+            if outer.is("expression_list") {
+                return outer.parent().is_some_and(|it| it.is("return_statement"));
+            }
+            let is_address = outer.is("unary_expression") && outer.has_token("&");
+            if !is_address && value.role() != "function" {
+                break;
+            }
+            value = outer;
+        }
+        false
     }
 
     pub fn usage(self, file: FileKind) -> Usage {

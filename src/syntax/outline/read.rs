@@ -165,6 +165,7 @@ impl<'a> Reader<'a> {
                 name: name.text().to_owned(),
                 form,
                 usage,
+                is_returned: path.is_returned(),
                 at: start_of(name),
                 statement: statement_around(name).map(start_of),
             });

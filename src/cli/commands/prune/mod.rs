@@ -4,6 +4,8 @@ mod advice;
 mod deletion;
 mod weak;
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 use regex::Regex;
 
@@ -18,6 +20,7 @@ use crate::query::prune::{Grade, TestsToDelete};
 use crate::query::scope::Scope;
 use crate::session::Session;
 use crate::task::prune::{PruneRequest, prune};
+use crate::workspace::Loader;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -146,10 +149,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let (options, scope) = arguments.inputs.with_scope()?;
     let reading = &arguments.inputs.reading;
     let go_flags = arguments.running.go_flags.as_deref();
-    let session = inputs::open(options, reading.settings(None, go_flags)?)?;
+    let settings = reading.settings(None, go_flags)?;
     if arguments.undoes() {
+        // The backups may outlive the recording.
+        let session = Session::new(Arc::new(Loader::new(options)?.load()), settings);
         return deletion::undo(&session, arguments.running.running(), arguments.output());
     }
+    let session = inputs::open(options, settings)?;
     warn_of_idle_patterns(&arguments.keep, &session);
     let status = advise(&session, scope, arguments)?;
     Ok(match Status::of_inputs(&session) {
