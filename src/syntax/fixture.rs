@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::names::local_declaration;
+use super::names::{is_use, local_declaration};
 use super::tree::Node;
 
 /// Whether the function declares, around its subtests, anything but tables and helpers. True if
@@ -115,7 +115,10 @@ fn loads_cases<'a>(declaration: Node<'a>, function: Node<'a>, runs: &[Node<'a>])
     let mut loops = 0;
     for node in function.descendants() {
         let is_named = node.is("identifier") && names.iter().any(|name| name.text() == node.text());
-        let Some(name) = is_named.then(|| local_declaration(node)).flatten() else {
+        let Some(name) = (is_named && is_use(node))
+            .then(|| local_declaration(node))
+            .flatten()
+        else {
             continue;
         };
         if node == name || !names.contains(&name) {
@@ -191,6 +194,9 @@ mod tests {
         assert!(!shares("if err := f(); err != nil { n := 1 }"));
         assert!(!shares(
             "cases, err := load()\nif err != nil || len(cases) == 0 { t.Fatal(err) }"
+        ));
+        assert!(!shares(
+            "cases, err := load()\nt.Run(\"a\", func(*testing.T) { err := f() })"
         ));
         assert!(shares("cases, stop := start()"));
         assert!(shares(
