@@ -5,7 +5,7 @@ import { count, fill, make, panel, paragraphs, prose, scroller } from "./dom.js"
 import { comparisonOf, entryLink, entryOfTest, keyOfTest, labelOf, names } from "./entries.js";
 import { coloured } from "./highlight.js";
 import { List } from "./list.js";
-import { go, link, step } from "./route.js";
+import { foundOrFirst, go, link, step } from "./route.js";
 
 /** @import {Candidate, Chunks} from "./types.js" */
 
@@ -42,10 +42,8 @@ export class Advice {
     this.#heading.textContent = index.candidates === null ? "noren could not tell of every test" : totals;
     fill(this.#notes, ...paragraphs(notes));
     const key = route.get("test");
-    const row = Math.max(
-      0,
-      this.#tests.findIndex((test) => keyOfTest(test) === key),
-    );
+    const wanted = this.#tests.findIndex((test) => keyOfTest(test) === key);
+    const row = foundOrFirst(wanted, route, "test", "advice on");
     this.#list.reset(this.#tests.length, row);
     if (row < candidates.length) {
       fill(this.#evidence, ...evidenceFor(candidates[row]));

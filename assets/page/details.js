@@ -14,12 +14,14 @@ import {
   names,
   packageOf,
 } from "./entries.js";
+import { coloured } from "./highlight.js";
 import { List } from "./list.js";
 import { currentRoute, go, link } from "./route.js";
 
 /** @import {Selection} from "./selection.js" */
 
 const MOST_NAMES = 5;
+const NO_CODE = "Its source was not at hand.";
 
 export class DetailsPane {
   #key = "";
@@ -129,7 +131,7 @@ async function describe({ entries, versus, tests }) {
     ...own
       .slice(0, MOST_NAMES)
       .flatMap(([failed, output]) => [
-        make("p", "failure", `✗ ${names[failed]} did not pass`),
+        make("p", "failure", `${names[failed]} did not pass`),
         output !== "" && make("pre", "output", output),
       ]),
   ];
@@ -142,6 +144,7 @@ async function describeTest(test) {
   const scoped = figures.scoped[test];
   const where = [detail.place ?? packageOf(entryOfTest[test]), seconds === null ? null : duration(seconds)];
   const reach = scoped === null ? "" : `, ${scoped} of those that it could reach`;
+  /** @type {HTMLElement[]} */
   const lines = [
     make("p", "muted", where.filter((part) => part !== null).join(" · ")),
     make("p", "", make("strong", "", index.verdicts[index.testVerdicts[test]].name), `: ${detail.reason}`),
@@ -153,5 +156,6 @@ async function describeTest(test) {
       make("p", "", "Stand-in: ", entryLink(entryOfTest[other]), " · ", link(comparisonOf(test, other), "compare")),
     );
   }
+  lines.push(detail.code === null ? make("p", "muted", NO_CODE) : make("pre", "test-code", ...coloured(detail.code)));
   return lines;
 }

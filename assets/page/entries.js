@@ -64,7 +64,7 @@ export function packageOf(entry) {
 
 /** @param {number} entry */
 export function glyphOf(entry) {
-  if (failed.has(entry)) return make("span", { class: "glyph uncovered", title: "failed" }, "✗");
+  if (failed.has(entry)) return make("span", { class: "glyph uncovered", title: "failed" }, "F");
   if (!isTest(entry)) return null;
   const { name, glyph } = index.verdicts[index.testVerdicts[firstTests[entry]]];
   return make("span", { class: `glyph ${name}`, title: name }, glyph);
@@ -77,6 +77,25 @@ export function glyphOf(entry) {
 export function labelOf(test) {
   const entry = entryOfTest[test];
   return [glyphOf(entry), make("span", { class: "name", title: keyOf(entry) }, names[entry])];
+}
+
+/**
+ * As `labelOf`, but what the name shares with those beside it is cut first.
+ * @param {number} test
+ * @param {number[]} beside Tests.
+ */
+export function labelApart(test, beside) {
+  const entry = entryOfTest[test];
+  const name = names[entry];
+  let shared = 0;
+  for (const other of beside.map((test) => names[entryOfTest[test]]).filter((other) => other !== name)) {
+    let length = 0;
+    while (length < name.length && name[length] === other[length]) length++;
+    shared = Math.max(shared, length);
+  }
+  const wordStart = Math.max(0, name.slice(0, shared + 1).search(/[A-Z/_][^A-Z/_]*$/));
+  const parts = [make("span", "head", name.slice(0, wordStart)), make("span", "tail", name.slice(wordStart))];
+  return [glyphOf(entry), make("span", { class: "name apart", title: keyOf(entry) }, ...parts)];
 }
 
 /** @param {number} entry */

@@ -2,7 +2,7 @@
 
 import { fileOrder, files, index, loadDetail, loadFile } from "./data.js";
 import { DetailsPane } from "./details.js";
-import { make, panel, say } from "./dom.js";
+import { button, fill, make, say } from "./dom.js";
 import { counts, firstTests } from "./entries.js";
 import { FolderTree } from "./folders.js";
 import { nextStretch, stretchStarts } from "./jump.js";
@@ -18,7 +18,12 @@ export class Explore {
   #selection = new Selection(new URLSearchParams());
   /** Counts the calls of `show`, so that an earlier one gives way. */
   #turn = 0;
+  /** Whether the page chose the line, and not the reader. The first step then starts at the top. */
+  #isLineChosen = false;
   #tests = new TestTree();
+  #gaps = this.#stepper("gap", ["uncovered"]);
+  #differences = this.#stepper("difference", ["unique", "redundant"]);
+  #changes = this.#stepper(index.diff ? "change" : "mark", ["marked"]);
   #folders = new FolderTree((place) => place.file !== null && go({ file: place.path, line: null }));
   #source = new SourcePane();
   #line = new LinePane(() => this.#source.placeOf(this.#source.row));
@@ -27,12 +32,14 @@ export class Explore {
   element = make(
     "div",
     "explore",
-    make("div", "side trees", this.#tests.element, panel("folders", "Files", this.#folders.list.element)),
+    make("div", "side trees", this.#tests.element, this.#folders.element),
     this.#source.element,
     make("div", "side facts", this.#line.element, this.#details.element),
   );
 
   constructor() {
+    fill(this.#source.steps, this.#gaps, this.#differences, this.#changes);
+    this.#changes.hidden = !files.some((file) => file.marked);
     this.#source.code.addEventListener("keydown", (event) => {
       if (event.key === "Enter") this.#line.list.element.focus();
     });
@@ -49,7 +56,13 @@ export class Explore {
     if (turn !== this.#turn || !place) return;
     const { number, file, row } = place;
     if (number !== this.#source.number) this.#folders.show(number);
+    const hasMoved = number !== this.#source.number || row !== this.#source.row;
+    if (hasMoved) this.#isLineChosen = !route.has("line");
+    this.#gaps.hidden = selection.versus.length > 0;
+    this.#differences.hidden = selection.versus.length === 0;
     this.#source.show(number, file, selection, row);
+    // On a phone the page scrolls, and the lists are below the source.
+    if (hasMoved) this.#source.element.scrollIntoView({ block: "nearest" });
     this.#line.show(file, row);
     // The address then says where this is, and a change of the selection stays here.
     if (!route.has("line") && route.get("view") === new URLSearchParams(location.hash.slice(1)).get("view")) {
@@ -98,6 +111,7 @@ export class Explore {
    */
   async #placeAt(number, line) {
     const file = await loadFile(number);
+    if (line > (file.numbers.at(-1) ?? 0)) say(`${files[number].path} has no line ${line}`);
     return {
       number,
       file,
@@ -113,10 +127,34 @@ export class Explore {
    * @param {1 | -1} direction
    */
   async jump(kinds, direction) {
-    const from = { file: this.#source.number, row: this.#source.row };
+    const { number, row } = this.#source;
+    const from = { file: number, row: this.#isLineChosen && direction === 1 ? -1 : row };
+    this.#isLineChosen = false;
     const place = await nextStretch(from, this.#selection, kinds, direction);
     if (place) go(place);
     else say("There is no such line");
+    this.showCode();
+  }
+
+  showCode() {
+    this.#source.code.focus({ preventScroll: true });
+    this.#source.element.scrollIntoView({ block: "nearest" });
+  }
+
+  /**
+   * The buttons for the previous and the next stretch of some kinds.
+   * @param {string} noun
+   * @param {Kinds} kinds
+   */
+  #stepper(noun, kinds) {
+    const previous = button("‹", () => this.jump(kinds, -1));
+    previous.ariaLabel = `Previous ${noun}`;
+    return make(
+      "span",
+      "stepper",
+      previous,
+      button(`Next ${noun}`, () => this.jump(kinds, 1)),
+    );
   }
 
   /** @param {1 | -1} direction */

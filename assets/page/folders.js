@@ -1,7 +1,7 @@
 // The tree of folders and files, with their totals.
 
-import { endsOf, files, index, statementsOf } from "./data.js";
-import { count, make } from "./dom.js";
+import { classNumber, endsOf, files, index, statementsOf } from "./data.js";
+import { button, count, make, panel } from "./dom.js";
 import { Folding, List } from "./list.js";
 
 /** @import {Place} from "./types.js" */
@@ -28,8 +28,15 @@ export function bar(tally) {
   return make("span", { class: "bar", "aria-hidden": "true" }, ...parts);
 }
 
+/** @param {Place} place */
+function uncoveredShare(place) {
+  return place.tally[classNumber("uncovered")] / Math.max(1, statementsOf(place));
+}
+
 export class FolderTree {
   #folding = new Folding(placeEnds);
+  #isByCoverage = false;
+  #order = button("Least covered first", () => this.#switchOrder());
 
   /** @param {(place: Place) => void} open For a file, and for a folder after it has unfolded. */
   constructor(open) {
@@ -44,6 +51,26 @@ export class FolderTree {
       },
       key: (row, key) => this.#press(this.#folding.shown[row], key),
     });
+    this.element = panel("folders", make("h2", "", make("span", "name", "Files"), this.#order), this.list.element);
+  }
+
+  #switchOrder() {
+    this.#isByCoverage = !this.#isByCoverage;
+    this.#order.textContent = this.#isByCoverage ? "By name" : "Least covered first";
+    this.show();
+    this.list.moveTo(0);
+  }
+
+  /**
+   * The items in sight below a folder, the least covered of each folder first.
+   * @param {number} folder
+   * @returns {number[]}
+   */
+  #byCoverage(folder) {
+    const children = [];
+    for (let item = folder + 1; item < placeEnds[folder]; item = placeEnds[item]) children.push(item);
+    children.sort((a, b) => uncoveredShare(index.places[b]) - uncoveredShare(index.places[a]));
+    return children.flatMap((item) => [item, ...(this.#folding.unfolded.has(item) ? this.#byCoverage(item) : [])]);
   }
 
   /** @param {number} [file] One to bring into sight. */
@@ -51,6 +78,7 @@ export class FolderTree {
     const wanted = file === undefined ? -1 : index.places.indexOf(files[file]);
     this.#folding.unfoldTo(wanted);
     this.#folding.update(1);
+    if (this.#isByCoverage) this.#folding.shown = this.#byCoverage(0);
     const { shown } = this.#folding;
     this.list.reset(shown.length, wanted < 0 ? this.list.cursor : shown.indexOf(wanted));
   }

@@ -2,7 +2,7 @@
 
 import { clearSelection, compareMarked } from "./details.js";
 import { button, make, say } from "./dom.js";
-import { currentRoute, open } from "./route.js";
+import { currentRoute } from "./route.js";
 
 /** @import {Explore} from "./explore.js" */
 /** @typedef {{keys: string[], help: string, act?: (place: number) => void}} Binding */
@@ -11,9 +11,10 @@ import { currentRoute, open } from "./route.js";
  * @param {object} page
  * @param {() => Promise<Explore>} page.explore Goes to the source first.
  * @param {() => void} page.search
+ * @param {(place: number) => void} page.openTab
  * @param {string[]} page.views
  */
-export function listenToKeys({ explore, search, views }) {
+export function listenToKeys({ explore, search, openTab, views }) {
   const directions = /** @type {const} */ ([1, -1]);
   const jumpTo = (/** @type {string} */ kind) => async (/** @type {number} */ place) =>
     (await explore()).jump([kind], directions[place]);
@@ -57,7 +58,7 @@ export function listenToKeys({ explore, search, views }) {
     {
       keys: views.map((_, place) => String(place + 1)),
       help: "Go to a view",
-      act: (place) => open({ view: views[place] }),
+      act: openTab,
     },
     { keys: ["?"], help: "Show these keys", act: () => help.showModal() },
   ]);

@@ -1,7 +1,7 @@
 // The tests that run the line under the cursor.
 
 import { count, fill, make, panel, paragraphs } from "./dom.js";
-import { keyOfTest, labelOf } from "./entries.js";
+import { entryOfTest, keyOfTest, labelApart, names, packageOf } from "./entries.js";
 import { List } from "./list.js";
 import { go } from "./route.js";
 import { runnersOf } from "./selection.js";
@@ -16,6 +16,8 @@ export class LinePane {
   #shown = { file: null, row: 0 };
   /** @type {Set<number>} */
   #checking = new Set();
+  /** @type {Set<string>} The names that tests of several packages have. */
+  #repeated = new Set();
   #heading = make("h2", { "aria-live": "polite" });
   #survivors = make("div", "warning");
 
@@ -27,7 +29,9 @@ export class LinePane {
         const notes = [count(hits, "time")];
         if (isInferred) notes.unshift("inferred");
         if (this.#checking.has(test)) notes.unshift("✓ checks");
-        return [...labelOf(test), make("span", "note", notes.join(", "))];
+        if (this.#repeated.has(names[entryOfTest[test]])) notes.push(packageOf(entryOfTest[test]));
+        const beside = this.runners.slice(Math.max(0, row - 1), row + 2).map((runner) => runner.test);
+        return [...labelApart(test, beside), make("span", "note", notes.join(", "))];
       },
       open: (row) => go({ ...place(), test: keyOfTest(this.runners[row].test), versus: null }),
     });
@@ -49,6 +53,8 @@ export class LinePane {
     this.#checking = new Set(file.checking.find(([own]) => own === row)?.[1]);
     const rank = (/** @type {Runner} */ runner) => (this.#checking.has(runner.test) ? 0 : 1);
     this.runners = runnersOf(file, row).sort((a, b) => rank(a) - rank(b));
+    const sorted = this.runners.map(({ test }) => names[entryOfTest[test]]).sort();
+    this.#repeated = new Set(sorted.filter((name, at) => name === sorted[at - 1]));
     this.list.reset(this.runners.length, 0);
   }
 }

@@ -9,7 +9,7 @@ import { listenToKeys } from "./keys.js";
 import { Overlap } from "./overlap.js";
 import { Overview } from "./overview.js";
 import { Ranking } from "./ranking.js";
-import { currentRoute, link, open } from "./route.js";
+import { currentRoute, foundOrFirst, go, link } from "./route.js";
 import { Search } from "./search.js";
 import { Survivors } from "./survivors.js";
 
@@ -29,27 +29,35 @@ const VIEWS = {
 const views = new Map();
 const tabs = Object.entries(VIEWS).map(([view, { title }]) => ({ view, element: link({ view }, title) }));
 const main = make("main");
-const search = new Search();
+const search = new Search(async () => (await explore()).showCode());
 let showing = Promise.resolve();
 
 async function showRoute() {
   const route = currentRoute();
-  const name = Object.keys(VIEWS).find((known) => known === route.get("view")) ?? "overview";
+  say("");
+  const known = Object.keys(VIEWS);
+  const name = known[foundOrFirst(known.indexOf(route.get("view") ?? ""), route, "view")];
   const view = views.get(name) ?? VIEWS[name].make();
   views.set(name, view);
   const isEntered = view.element.parentNode !== main;
   if (isEntered) fill(main, view.element);
   for (const tab of tabs) tab.element.ariaCurrent = tab.view === name ? "page" : null;
   document.title = `${VIEWS[name].title} · ${index.title}`;
-  say("");
   main.ariaBusy = "true";
   await view.show(route);
   main.ariaBusy = null;
-  if (isEntered) view.start.focus({ preventScroll: true });
+  // A tab leads back to where its view was left.
+  if (currentRoute().get("view") === name) tabs[known.indexOf(name)].element.href = location.hash;
+  if (isEntered || document.activeElement === document.body) view.start.focus({ preventScroll: true });
+}
+
+/** @param {number} place */
+function openTab(place) {
+  go({}, new URLSearchParams(tabs[place].element.hash.slice(1)));
 }
 
 async function explore() {
-  if (currentRoute().get("view") !== "source") open({ view: "source" });
+  if (currentRoute().get("view") !== "source") openTab(Object.keys(VIEWS).indexOf("source"));
   await showing;
   return /** @type {Explore} */ (views.get("source"));
 }
@@ -60,7 +68,7 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-const help = listenToKeys({ explore, search: () => search.open(), views: Object.keys(VIEWS) });
+const help = listenToKeys({ explore, search: () => search.open(), openTab, views: Object.keys(VIEWS) });
 const recorded =
   index.recordedAt === null
     ? ""
@@ -73,7 +81,7 @@ document.body.prepend(
     make(
       "p",
       "muted",
-      failures.length > 0 && link({ view: "overview" }, make("span", "failure", `✗ ${failures.length} failed`)),
+      failures.length > 0 && link({ view: "overview" }, make("span", "failure", `${failures.length} failed`)),
       ` ${index.places[0].percent} covered · ${count(testCount, "test")}`,
       make("span", "roomy", recorded),
     ),

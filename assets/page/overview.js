@@ -5,7 +5,7 @@ import { count, fill, make, panel, paragraphs } from "./dom.js";
 import { glyphOf, keyOf, names, testCount } from "./entries.js";
 import { bar, FolderTree } from "./folders.js";
 import { List } from "./list.js";
-import { link, open } from "./route.js";
+import { foundOrFirst, link, open } from "./route.js";
 import { CLASS_LOOKS } from "./selection.js";
 import { Treemap } from "./treemap.js";
 
@@ -24,7 +24,7 @@ export class Overview {
     index.warnings.length > 0 && panel("warning", "Warnings", ...paragraphs(index.warnings)),
     failures.length > 0 &&
       entriesPanel(
-        `✗ ${count(failures.length, "test")} did not pass`,
+        `${count(failures.length, "test")} did not pass`,
         failures.map(([entry]) => entry),
       ),
     index.diff && changesPanel(index.diff),
@@ -41,16 +41,14 @@ export class Overview {
         this.#treemap.element,
         make("p", "legend", "Area is statements. The hatched part never ran."),
       ),
-      panel("folders", "Files", this.#folders.list.element),
+      this.#folders.element,
     ),
   );
 
   /** @param {URLSearchParams} route */
   async show(route) {
-    const folder = Math.max(
-      0,
-      index.places.findIndex((place) => place.file === null && place.path === route.get("folder")),
-    );
+    const wanted = index.places.findIndex((place) => place.file === null && place.path === route.get("folder"));
+    const folder = foundOrFirst(wanted, route, "folder");
     const steps = index.places[folder].path.split("/").filter((name) => name !== "");
     const trail = steps.flatMap((name, at) => [
       " / ",

@@ -4,7 +4,7 @@ import { index, load } from "./data.js";
 import { count, duration, fill, make, panel, paragraphs } from "./dom.js";
 import { entryOfTest, keyOfTest, labelOf, names, packageOf, testCount } from "./entries.js";
 import { List } from "./list.js";
-import { go, open, step } from "./route.js";
+import { foundOrFirst, go, open, step } from "./route.js";
 
 /** @import {Figures} from "./types.js" */
 
@@ -22,6 +22,8 @@ export class Ranking {
   #tests = [];
   /** @type {Figures | null} */
   #figures = null;
+  /** The filters and the order of the list. Another starts at the top. */
+  #arrangement = "";
   #heading = make("h2");
   #filter = make("input", { type: "search", placeholder: "part of a name" });
   #verdict = choice("verdict", [["", "any"], ...index.verdicts.map(({ name }) => [name, name])]);
@@ -75,14 +77,18 @@ export class Ranking {
     this.#verdict.value = route.get("verdict") ?? "";
     this.#order.value = route.get("order") ?? "scoped";
     const verdict = index.verdicts.findIndex(({ name }) => name === this.#verdict.value);
+    foundOrFirst(verdict, route, "verdict");
     const { rank } = ORDERS[this.#order.value || "scoped"];
+    foundOrFirst(this.#order.selectedIndex, route, "order");
     this.#tests = [...index.testVerdicts.keys()]
       .filter((test) => verdict < 0 || index.testVerdicts[test] === verdict)
       .filter((test) => names[entryOfTest[test]].toLowerCase().includes(part.toLowerCase()))
       .sort((a, b) => rank(figures, a) - rank(figures, b));
     const shown = this.#tests.length < testCount ? `${this.#tests.length.toLocaleString("en")} of ` : "";
     fill(this.#heading, shown + count(testCount, "test"));
-    this.#list.reset(this.#tests.length);
+    const arrangement = JSON.stringify([part, verdict, this.#order.value]);
+    this.#list.reset(this.#tests.length, arrangement === this.#arrangement ? this.#list.cursor : 0);
+    this.#arrangement = arrangement;
   }
 
   /** @param {number} test */

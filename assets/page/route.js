@@ -1,6 +1,6 @@
 // All that a view shows is in the address, so it can be pasted, and Back works.
 
-import { make } from "./dom.js";
+import { make, say } from "./dom.js";
 
 /** @import {Child} from "./dom.js" */
 /** @typedef {Record<string, string | number | string[] | null>} Changes */
@@ -39,6 +39,17 @@ export function go(changes, route = currentRoute()) {
 export function step(changes) {
   history.replaceState(null, "", address(changes, currentRoute()));
   dispatchEvent(new Event("popstate"));
+}
+
+/**
+ * A place in a list, or else the first. It says so if the address names one that is not there.
+ * @param {number} found -1 for none.
+ * @param {URLSearchParams} route
+ * @param {string} name In the address.
+ */
+export function foundOrFirst(found, route, name, noun = name) {
+  if (found < 0 && route.has(name)) say(`This page has no ${noun} ${route.get(name)}`);
+  return Math.max(0, found);
 }
 
 /** @param {Changes} route */

@@ -17,7 +17,7 @@ export class Search {
   #field = make("input", {
     type: "search",
     "aria-label": "Search",
-    placeholder: "Parts of the name of a file, function or test",
+    placeholder: "A file, function or test, or FILE:LINE",
   });
   #none = make("p", "muted", "Nothing fits.");
   #list = new List("Matches", {
@@ -40,7 +40,11 @@ export class Search {
     this.#list.element,
   );
 
-  constructor() {
+  #afterChoice;
+
+  /** @param {() => void} afterChoice */
+  constructor(afterChoice) {
+    this.#afterChoice = afterChoice;
     this.#field.addEventListener("input", () => this.#update());
     this.#field.addEventListener("keydown", (event) => {
       if (event.key === "ArrowDown") this.#list.moveTo(this.#list.cursor + 1);
@@ -60,11 +64,21 @@ export class Search {
   }
 
   #update() {
-    const parts = this.#field.value
+    const [, query, line] = this.#field.value.trim().match(/^(.*?)(?::([1-9]\d*))?$/) ?? ["", "", ""];
+    const parts = query
       .toLowerCase()
       .split(" ")
       .filter((part) => part !== "");
     this.#found = this.#all.filter(({ lower }) => parts.every((part) => lower.includes(part)));
+    if (line) {
+      const found = this.#found.filter(({ kind }) => kind === "file");
+      this.#found = found.map((file) => ({
+        ...file,
+        kind: "line",
+        name: `${file.name}:${line}`,
+        route: () => ({ file: file.name, line }),
+      }));
+    }
     // The shorter a name, the more of it was typed.
     if (parts.length > 0) this.#found.sort((a, b) => a.name.length - b.name.length);
     this.#none.hidden = this.#found.length > 0;
@@ -76,6 +90,7 @@ export class Search {
     if (row >= this.#found.length) return;
     this.element.close();
     open({ view: "source", ...this.#found[row].route() });
+    this.#afterChoice();
   }
 }
 

@@ -26,7 +26,7 @@ const CLASS_WORDS = {
 };
 /** @type {Look[]} */
 export const CLASS_LOOKS = index.classes.map((term) => ({ ...term, words: CLASS_WORDS[term.name] }));
-const MISSED = { name: "uncovered", glyph: "✗", words: "could reach, and did not" };
+const MISSED = { name: "uncovered", glyph: "◇", words: "could reach, and did not" };
 const ONLY = { name: "unique", glyph: "◆", words: "only the selection" };
 const RAN = { name: "shared", glyph: "│", words: "others too" };
 const FIRST = { name: "unique", glyph: "A", words: "only A" };
@@ -53,7 +53,7 @@ export class Selection {
     return this.looks === CLASS_LOOKS;
   }
 
-  /** The files that the tests may run, in the order of the tree. */
+  /** The files that the tests may run or reach, in the order of the tree. */
   async files() {
     const tests = [];
     for (let test = 0; test < testCount; test++) {

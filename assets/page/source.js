@@ -28,7 +28,8 @@ export class SourcePane {
   #caveat = make("p", "warning");
   #legend = make("p", "legend");
   code = scroller("code", "Source");
-  element = panel("source", this.#heading, this.#caveat, this.code, this.#legend);
+  steps = make("div", "controls steps");
+  element = panel("source", this.#heading, this.steps, this.#caveat, this.code, this.#legend);
 
   constructor() {
     this.code.addEventListener("click", (event) => {

@@ -6,7 +6,7 @@ import { entryLink } from "./entries.js";
 import { nameOf } from "./folders.js";
 import { coloured } from "./highlight.js";
 import { List } from "./list.js";
-import { go, link, step } from "./route.js";
+import { foundOrFirst, go, link, step } from "./route.js";
 
 /** @import {Survivor} from "./types.js" */
 
@@ -37,10 +37,8 @@ export class Survivors {
     this.#survivors = survivors;
     this.#heading.textContent = `Changes that no test notices${survivors.length > 0 ? `, on ${count(survivors.length, "line")}` : ""}`;
     fill(this.#notes, ...paragraphs(notes));
-    const row = Math.max(
-      0,
-      survivors.findIndex(({ id }) => id === route.get("id")),
-    );
+    const wanted = survivors.findIndex(({ id }) => id === route.get("id"));
+    const row = foundOrFirst(wanted, route, "id", "survivor");
     this.#list.reset(survivors.length, row);
     this.#detail.hidden = survivors.length === 0;
     if (survivors.length > 0) fill(this.#about, ...describeSurvivor(survivors[row]));

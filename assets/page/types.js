@@ -83,6 +83,7 @@
  * @property {string} reason
  * @property {number[]} standIns
  * @property {string | null} place
+ * @property {string | null} code
  * @property {string | null} advice
  * @property {[file: number, block: number] | null} home
  * @property {number[]} files

@@ -71,7 +71,7 @@ const WALKS: [Walk; 6] = [
     Walk {
         name: "switch view",
         setup: "\x1b",
-        keys: "2341",
+        keys: "2641",
         quiet_ms: 100,
     },
 ];

@@ -153,7 +153,7 @@ impl Analysis {
         match judged.verdict {
             Verdict::Essential => unique_code(judged, "unique statement"),
             Verdict::Unmeasured => "nothing recorded".to_owned(),
-            Verdict::Duplicate => format!("same as {stand_in}"),
+            Verdict::Duplicate => format!("same lines as {stand_in}"),
             Verdict::Subsumed => format!("inside {stand_in}"),
             Verdict::Covered => "others cover it".to_owned(),
         }

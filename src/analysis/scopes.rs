@@ -137,7 +137,7 @@ impl Scopes {
     }
 
     /// The blocks that some tests could reach. Some that they ran may be among them.
-    pub(super) fn reachable(&self, suite: &Suite, tests: &TestSet) -> BlockMask {
+    pub fn reachable(&self, suite: &Suite, tests: &TestSet) -> BlockMask {
         let coverage = &suite.coverage;
         let mut reachable = BlockMask::new(coverage.blocks.len());
         for (package, tests) in suite.by_package(tests) {

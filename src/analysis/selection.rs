@@ -20,7 +20,7 @@ pub enum Reach {
 impl Reach {
     pub fn glyph(self) -> &'static str {
         match self {
-            Self::Missed => "✗",
+            Self::Missed => "◇",
             Self::Only => "◆",
             Self::Ran => "│",
         }

@@ -44,7 +44,7 @@ pub enum Command {
     Summary(summary::Arguments),
     /// List each test with its verdict
     Tests(tests::Arguments),
-    /// List the tests that run a line
+    /// List the tests that run a line or a function
     Who(who::Arguments),
     /// Print a file with its coverage in the margin
     Show(show::Arguments),

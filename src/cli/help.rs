@@ -1,67 +1,56 @@
-//! `noren --help`: the commands grouped by job, which clap cannot do by itself.
+//! `noren --help`: the main commands explained and the others named, which clap cannot do by itself.
 
 use clap::Command;
 
-struct Job {
-    title: &'static str,
-    commands: &'static [&'static str],
-}
+use crate::base::text;
 
-/// The groups of commands in `noren --help`, the common ones first.
-const JOBS: [Job; 6] = [
-    Job {
-        title: "Start here",
-        commands: &["demo", "run", "flags", "who", "prune", "export"],
-    },
-    Job {
-        title: "Read the coverage",
-        commands: &["summary", "tests", "show", "overlap"],
-    },
-    Job {
-        title: "Write better tests",
-        commands: &["gaps", "mutate", "pairs"],
-    },
-    Job {
-        title: "Check a change",
-        commands: &["impact", "check"],
-    },
-    Job {
-        title: "Shrink a suite further",
-        commands: &["redundant", "verify", "drops"],
-    },
-    Job {
-        title: "Servers, editors, agents and shells",
-        commands: &[
-            "build",
-            "sources",
-            "clean",
-            "lsp",
-            "hook",
-            "completions",
-            "man",
-        ],
-    },
+/// The commands that `noren --help` explains, in the order in which a new user needs them.
+const MAIN_COMMANDS: [&str; 8] = [
+    "demo", "run", "who", "gaps", "mutate", "prune", "check", "export",
+];
+
+/// The commands that it only names.
+const OTHER_COMMANDS: [&str; 17] = [
+    "flags",
+    "impact",
+    "summary",
+    "tests",
+    "show",
+    "overlap",
+    "pairs",
+    "redundant",
+    "verify",
+    "drops",
+    "build",
+    "sources",
+    "clean",
+    "lsp",
+    "hook",
+    "completions",
+    "man",
 ];
 
 const USAGE: &str = "\
 noren [OPTIONS] [INPUT]...   Open the explorer
        noren <COMMAND>              `noren <COMMAND> --help` explains one";
 
-/// Gives `command` a help text that lists its subcommands in groups. They are hidden from clap's
+/// Gives `command` a help text that lists its subcommands in that way. They are hidden from clap's
 /// own list, so completions and the man page must not use this.
 pub fn grouped(command: Command) -> Command {
     let heading = *command.get_styles().get_header();
     let literal = *command.get_styles().get_literal();
     let mut template = "{about}\n\n{usage-heading} {usage}\n\n".to_owned();
-    for job in JOBS {
-        template += &format!("{heading}{}:{heading:#}\n", job.title);
-        for name in job.commands {
-            let about = command.find_subcommand(name).and_then(Command::get_about);
-            let about = about.map(ToString::to_string).unwrap_or_default();
-            template += &format!("  {literal}{name:<11}{literal:#}  {about}\n");
-        }
-        template.push('\n');
+    template += &format!("{heading}Start here:{heading:#}\n");
+    for name in MAIN_COMMANDS {
+        let about = command.find_subcommand(name).and_then(Command::get_about);
+        let about = about.map(ToString::to_string).unwrap_or_default();
+        template += &format!("  {literal}{name:<6}{literal:#}  {about}\n");
     }
+    template += &format!("\n{heading}More commands:{heading:#}\n");
+    for line in text::wrap(&OTHER_COMMANDS.join(", "), 78) {
+        template += &format!("  {line}\n");
+    }
+    template.push('\n');
     template += "{all-args}{after-help}";
     command
         .help_template(template)
@@ -82,7 +71,7 @@ mod tests {
     #[test]
     fn each_command_is_listed_once_and_fits_80_columns() {
         let command = Arguments::command();
-        let listed = JOBS.iter().flat_map(|job| job.commands).copied();
+        let listed = MAIN_COMMANDS.into_iter().chain(OTHER_COMMANDS);
         let defined = command.get_subcommands().map(Command::get_name);
         assert_eq!(
             listed.sorted().collect_vec(),

@@ -140,7 +140,9 @@ pub(super) fn chunk(
             .collect(),
         redundant: analysis.verdicts.redundant(),
         candidates: prune_report.map(|prune_report| prune_report.pruning.candidates.len()),
-        survivors: mutant_results.map(|results| results.counts.survived),
+        survivors: mutant_results
+            .filter(|results| results.counts.killed + results.counts.survived > 0)
+            .map(|results| results.counts.survived),
         has_untried_mutants: mutant_results.is_some_and(MutantResults::is_unfinished),
         warnings: warnings(session, &doubts)
             .iter()

@@ -56,6 +56,7 @@ impl HtmlPage {
         ];
         chunks.extend(suite::details(
             session,
+            &scopes,
             prune_report.as_ref().ok(),
             &scrubber,
         )?);

@@ -11,8 +11,9 @@ use super::chunk::Chunk;
 use super::scrubber::Scrubber;
 use crate::analysis::{ScopeKind, ScopedCoverage, Scopes};
 use crate::base::{paths, text};
-use crate::model::{BlockId, IdRange, IdVec, Level, NodeId, TestId};
+use crate::model::{BlockId, IdRange, IdVec, Level, NodeId, TestId, TestSet};
 use crate::query::prune::PruneReport;
+use crate::query::test_excerpt::TestExcerpt;
 use crate::session::Session;
 
 /// How many tests' details are packed together. `assets/page/data.js` has the same number.
@@ -48,6 +49,7 @@ struct Detail {
     reason: String,
     stand_ins: Vec<usize>,
     place: Option<String>,
+    code: Option<String>,
     advice: Option<String>,
     /// The file, and the block in it, that say most about the test: of its blocks, the one that the
     /// fewest tests run.
@@ -132,6 +134,7 @@ pub(super) fn figures(session: &Session, scopes: &Scopes) -> Result<Chunk> {
 
 pub(super) fn details(
     session: &Session,
+    scopes: &Scopes,
     prune_report: Option<&PruneReport>,
     scrubber: &Scrubber,
 ) -> Result<Vec<Chunk>> {
@@ -165,6 +168,7 @@ pub(super) fn details(
             reason: scrubber.line(&analysis.reason(test)),
             stand_ins: stand_ins.iter().map(|other| other.index()).collect(),
             place: written_at(session, suite.tests[test].node, scrubber),
+            code: code_of(session, suite.tests[test].node),
             advice: advice.get(&test).map(|words| scrubber.line(words)),
             home: home.map(|block| {
                 let file = coverage.blocks[block].file;
@@ -174,6 +178,11 @@ pub(super) fn details(
                 ]
             }),
             files: blocks
+                .union(
+                    &scopes
+                        .reachable(suite, &TestSet::from_iter([test]))
+                        .to_set(),
+                )
                 .iter()
                 .map(|block| coverage.blocks[block].file.index())
                 .dedup()
@@ -210,6 +219,28 @@ fn advice_by_test(session: &Session, prune_report: &PruneReport) -> BTreeMap<Tes
         advice.insert(weak.test, weak.to_string().trim_end_matches('.').to_owned());
     }
     advice
+}
+
+/// A test's own code, without the indent of each part's first line.
+fn code_of(session: &Session, node: NodeId) -> Option<String> {
+    const MOST_LINES: usize = 200;
+    let mut parts = Vec::new();
+    for part in TestExcerpt::of(session.loaded(), node)?.parts {
+        let numbers = part.lines.clone().take(MOST_LINES);
+        let mut lines = Vec::from_iter(numbers.map(|line| part.text.printable(line, 2)));
+        let first = lines.first().cloned().unwrap_or_default();
+        let indent = &first[..first.len() - first.trim_start().len()];
+        if part.lines.count() > MOST_LINES {
+            lines.push("⋮".to_owned());
+        }
+        parts.push(
+            lines
+                .iter()
+                .map(|line| line.strip_prefix(indent).unwrap_or(line))
+                .join("\n"),
+        );
+    }
+    Some(parts.join("\n⋮\n"))
 }
 
 /// Where a test is written, as `FILE:LINE`.

@@ -1,12 +1,16 @@
 //! What is known of a file's lines.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
 use crate::analysis::{Analysis, Class, Reach, Selection};
-use crate::base::text::count;
-use crate::model::BlockSet;
+use crate::base::paths;
+use crate::base::text::{count, some_of};
+use crate::model::{BlockId, BlockSet, FileId, IdRange};
 use crate::session::Session;
 use crate::source::FileRows;
+use crate::syntax::functions;
+use crate::workspace::Loaded;
 
 /// The class that gives a row its glyph.
 pub fn class_of_row(listing: &FileRows, row: usize, analysis: &Analysis) -> Option<Class> {
@@ -55,5 +59,52 @@ pub fn line_coverage(session: &Session, listing: &FileRows, line: u32) -> Result
         LineCoverage::Edited
     } else {
         LineCoverage::Blocks(blocks)
+    })
+}
+
+/// A function, and the block that each call of it runs.
+pub struct FunctionStart {
+    pub name: String,
+    pub file: FileId,
+    pub line: u32,
+    pub block: BlockId,
+}
+
+/// Finds a function by its name. A method's type, and the folder's name before either, may be left
+/// out where only one fits.
+pub fn find_function(loaded: &Loaded, wanted: &str) -> Result<FunctionStart> {
+    let coverage = &loaded.coverage;
+    let in_file = |file: FileId| {
+        let folder = paths::file_name(paths::folder(&coverage.files[file].name));
+        let text = loaded.sources.read(file).text;
+        let mut found = Vec::new();
+        for function in text.as_deref().map(functions).unwrap_or_default() {
+            let blocks = coverage.blocks_within(file, &function.lines);
+            let full_name = format!(".{folder}.{}", function.name);
+            if full_name.ends_with(&format!(".{wanted}")) && !blocks.is_empty() {
+                found.push(FunctionStart {
+                    name: function.name,
+                    file,
+                    line: *function.lines.start(),
+                    block: blocks.start,
+                });
+            }
+        }
+        found
+    };
+    let files = IdRange::of(&coverage.files).par_iter();
+    let mut found: Vec<FunctionStart> = files.flat_map_iter(in_file).collect();
+    if found.iter().any(|function| function.name == wanted) {
+        found.retain(|function| function.name == wanted);
+    }
+    let place = |it: &FunctionStart| format!("{}:{}", coverage.files[it.file].name, it.line);
+    ensure!(
+        found.len() < 2,
+        "{wanted} fits {} functions; name one as FILE:LINE: {}",
+        found.len(),
+        some_of(found.iter().map(place), 5)
+    );
+    found.pop().with_context(|| {
+        format!("{wanted}: no such function; give its name, or FILE:LINE, such as cart.go:12")
     })
 }

@@ -27,6 +27,7 @@ mod removal;
 pub mod scope;
 pub mod smallest_suite;
 pub mod sources;
+pub mod test_excerpt;
 pub mod test_list;
 pub mod weak;
 

@@ -82,6 +82,7 @@ impl TestFiles {
             line: place.line,
             function: place.function,
             keep: place.keep,
+            row_loop: place.row_loop,
         };
         match place.certainty {
             Certainty::Exact => SiteMatch::Exact(site),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::origin::Origin;
 use crate::base::paths;
-use crate::syntax::{SourceText, TestForm};
+use crate::syntax::{RowLoop, SourceText, TestForm};
 
 /// The values of `GOOS` and `GOARCH`.
 const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd \
@@ -33,6 +33,7 @@ pub struct TestSite {
     pub function: RangeInclusive<u32>,
     /// The reason that a `//noren:keep` comment gives.
     pub keep: Option<String>,
+    pub row_loop: Option<RowLoop>,
 }
 
 /// A site that is good for showing, whether or not it is exact.

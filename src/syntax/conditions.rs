@@ -9,6 +9,7 @@ use super::functions::function_name;
 use super::parse;
 use super::text::SourceText;
 use super::tree::{Node, Tree};
+use crate::base::text::without_indent;
 use crate::model::Position;
 
 const CASES: [&str; 4] = [
@@ -30,6 +31,60 @@ pub struct Surroundings {
     /// The nearest condition of each block.
     pub conditions: Vec<Option<Condition>>,
     pub routine_functions: BTreeSet<String>,
+}
+
+/// All that must hold, within its function, for the code on a line to run. The outermost is first.
+pub fn conditions_on_the_way(text: &SourceText, line: u32) -> Vec<Condition> {
+    let tree = parse::whole(Arc::new(text.clone()));
+    let offset = text.line_start(line) + without_indent(text.line(line).unwrap_or_default()).start;
+    let holds = |node: &Node<'_>| node.range().contains(&offset);
+    let mut found = Vec::new();
+    let mut around = tree.declarations().find(holds);
+    while let Some(outer) = around {
+        around = outer.children().find(holds);
+        let Some(inner) = around else {
+            break;
+        };
+        let before = outer.children().take_while(|&other| other != inner);
+        match (outer.kind(), inner.role()) {
+            ("if_statement", "consequence") => found.extend(outcome(outer, "")),
+            ("if_statement", "alternative") => found.extend(outcome(outer, " is false")),
+            ("for_statement", "body") => {
+                found.extend(before.last().map(|it| (loop_words(it), outer)))
+            }
+            ("statement_list", _) => {
+                let guards = before.filter(|&statement| is_guard(statement));
+                found.extend(guards.filter_map(|guard| outcome(guard, " is false")));
+            }
+            _ if is_case(outer) => found.extend(case_words(outer).map(|words| (words, outer))),
+            _ => {}
+        }
+    }
+    let placed = |(words, decider): (String, Node<'_>)| Condition {
+        words,
+        line: text.line_at(decider.range().start),
+    };
+    found.into_iter().map(placed).collect()
+}
+
+/// Whether a statement is an `if` that ends by leaving the code around it.
+fn is_guard(statement: Node<'_>) -> bool {
+    let body = statement
+        .field("consequence")
+        .into_iter()
+        .flat_map(Node::children);
+    let last = body
+        .filter(|node| node.is("statement_list"))
+        .flat_map(Node::children);
+    let leaves = |last: Node<'_>| {
+        matches!(
+            last.kind(),
+            "return_statement" | "continue_statement" | "break_statement"
+        ) || last.text().starts_with("panic(")
+    };
+    last.filter(|node| node.kind().ends_with("statement"))
+        .last()
+        .is_some_and(leaves)
 }
 
 /// Finds the conditions of the blocks that start at these places, and the file's routine functions.
@@ -218,5 +273,13 @@ func String() { work() }
 "#;
         let routine = routine_functions(&SourceText::new(source.into()));
         assert_eq!(Vec::from_iter(routine), ["Kind.String", "label"]);
+    }
+
+    #[test]
+    fn the_way_to_a_line_has_its_guards_and_its_branches() {
+        let code = "package p\nfunc F() {\n\tif a {\n\t\treturn\n\t}\n\tif b {\n\t\tlog()\n\t}\n\tif c {\n\t\tn++\n\t}\n}\n";
+        let found = conditions_on_the_way(&SourceText::new(code.into()), 10);
+        assert_eq!(Vec::from_iter(found.iter().map(|it| it.line)), [3, 9]);
+        assert!(found[0].words.ends_with("is false"), "{found:?}");
     }
 }

@@ -32,13 +32,13 @@ mod unused;
 mod variables;
 
 pub use cases::{
-    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, RemovalTarget, TestAges,
-    TestCode, TestForm, TestIndex, WhyNotDeletable,
+    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, RemovalTarget, RowLoop,
+    TestAges, TestCode, TestForm, TestIndex, WhyNotDeletable,
 };
 pub use changes::{EditedFunction, FileEdits, FunctionEdit};
 pub use code::CodeTokens;
 pub use comments::KEEP_MARK;
-pub use conditions::{Condition, routine_functions, surroundings};
+pub use conditions::{Condition, conditions_on_the_way, routine_functions, surroundings};
 pub use declarations::package_name;
 pub use fixture::RowSource;
 pub use functions::{declaration_lines, functions, lines_with_statements, without_declarations_at};

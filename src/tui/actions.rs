@@ -15,7 +15,6 @@ use super::view::Response;
 use super::views::MUTANTS_TAB;
 use crate::base::text::{capitalised, count, printable};
 use crate::model::{Level, TestId, TestSet};
-use crate::query::commands;
 use crate::query::prune::Grade;
 use crate::session::Reload;
 use crate::source::Origin;
@@ -59,7 +58,7 @@ pub fn act(app: &mut App, action: Action) {
         Action::Delete => app.start(Task::Preview(app.selection(Grade::Copy))),
         Action::UndoDeletion => app.popups.open_page(deleting::undo(app.areas.body)),
         Action::Edit => edit(app),
-        Action::Copy => copy_commands(app),
+        Action::Copy => app.copy_commands(&target_tests(app)),
         Action::KeepRest => _ = app.live.reload(Reload::KeepLeftOut),
         Action::AllowDownloads => {
             app.live.allow_downloads();
@@ -185,20 +184,6 @@ fn edit(app: &mut App) {
 fn edit_at(origin: &Origin, line: u32) -> Option<TerminalRequest> {
     let path = origin.on_disk()?.to_owned();
     Some(TerminalRequest::Edit { path, line })
-}
-
-fn copy_commands(app: &mut App) {
-    let commands = commands::for_tests(&app.scene.session, &TestSet::from_iter(target_tests(app)));
-    let Some(first) = commands.first() else {
-        app.status.say("No Go test here, so no command to copy");
-        return;
-    };
-    app.status.say(match commands.len() {
-        1 => format!("Copied: {first}"),
-        several => format!("Copied {several} commands: {first} …"),
-    });
-    app.terminal_requests
-        .push(TerminalRequest::Copy(commands.join("\n")));
 }
 
 fn toggle_generated(app: &mut App) {

@@ -77,7 +77,11 @@ impl<V: View> AnyView for V {
             self.panes_mut().placed.clear();
             return;
         }
-        let placed = self.layout(body);
+        let placed = if self.panes().is_zoomed {
+            vec![Placed::new(self.panes().focus, body)]
+        } else {
+            self.layout(body)
+        };
         for &Placed { pane, area } in &placed {
             // A list that is being computed afresh keeps its place.
             if let Some(list) = self.list(pane)
@@ -90,6 +94,11 @@ impl<V: View> AnyView for V {
     }
 
     fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
+        let panes = self.panes_mut();
+        if action == Action::Zoom || (action == Action::Cancel && panes.is_zoomed) {
+            panes.is_zoomed = !panes.is_zoomed;
+            return Response::Taken;
+        }
         if View::act(self, action, context) == Response::Taken {
             return Response::Taken;
         }
@@ -206,6 +215,9 @@ impl<V: View> AnyView for V {
 
 fn cycle_focus(view: &mut impl View, direction: Direction) {
     view.panes_mut().cycle(direction);
+    while !view.takes_focus(view.panes().focus) {
+        view.panes_mut().cycle(direction);
+    }
     view.focus_moved();
 }
 

@@ -26,6 +26,7 @@ use crate::analysis::Delta;
 use crate::base::text::{count, some_of};
 use crate::model::{FileId, TestId};
 use crate::query::Conclusion;
+use crate::query::commands;
 use crate::query::deletion::{self, Deletion};
 use crate::query::prune::{Grade, Note, TestsToDelete};
 use crate::session::lanes::Lanes;
@@ -128,7 +129,12 @@ impl App {
         self.with_tabs(Tabs::update);
         self.live.set_choices(self.chooser.choices());
 
-        self.areas = Areas::of(screen, &self.scene, self.tabs.all(), &self.appearance.keys);
+        self.areas = Areas::of(
+            screen,
+            &self.scene,
+            self.tabs.in_row(),
+            &self.appearance.keys,
+        );
         self.tabs.arrange(self.areas.body);
         self.popups.arrange(self.areas.body);
         self.appearance
@@ -156,6 +162,7 @@ impl App {
             Intent::Compare { a, b } => {
                 self.with_tabs(|tabs, context| tabs.compare(&a, b, context));
             }
+            Intent::CopyCommands(tests) => self.copy_commands(&tests),
             Intent::BuildCallGraph => self.scene.scopes.start(&self.scene.session, &self.lanes),
             Intent::Prompt(label) => self.popups.open_prompt(label),
             Intent::Toggle {
@@ -388,6 +395,20 @@ impl App {
         }
         self.show_saved_file();
         self.lanes.free(old);
+    }
+
+    pub fn copy_commands(&mut self, tests: &[TestId]) {
+        let commands = commands::for_tests(&self.scene.session, &tests.iter().copied().collect());
+        let Some(first) = commands.first() else {
+            self.status.say("No Go test here, so no command to copy");
+            return;
+        };
+        self.status.say(match commands.len() {
+            1 => format!("Copied: {first}"),
+            several => format!("Copied {several} commands: {first} …"),
+        });
+        self.terminal_requests
+            .push(TerminalRequest::Copy(commands.join("\n")));
     }
 
     fn show_saved_file(&mut self) {

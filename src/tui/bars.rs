@@ -39,7 +39,7 @@ fn failures(app: &App) -> StyledLine {
         failed => format!("{failed} failed"),
     };
     let key = app.appearance.keys.name(Action::NextFailure);
-    styled![format!("  ✗ {words} ") => Role::Uncovered, key => Role::Accent]
+    styled![format!("  {words} ") => Role::Uncovered, key => Role::Accent]
 }
 
 fn totals(app: &App) -> StyledLine {

@@ -61,6 +61,7 @@ pub enum Intent {
     /// Verifies the dropped tests, or else all candidates, with mutants and past bugs.
     VerifyAdvice,
     AskWhoChecks(CheckQuestion),
+    CopyCommands(Vec<TestId>),
     BuildCallGraph,
     /// Removes the marks that the last reload left in the margin.
     ClearDelta,

@@ -26,6 +26,7 @@ mod messages;
 mod next_step;
 mod palette_entries;
 mod panes;
+mod plain_terminal;
 mod popups;
 mod runtime;
 mod scene;

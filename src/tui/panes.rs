@@ -11,6 +11,8 @@ pub struct Panes<P: 'static> {
     /// The panes on screen, with their areas. Empty while the view is hidden.
     pub placed: Vec<Placed<P>>,
     pub visibility: Visibility,
+    /// Whether the pane that has the focus takes the whole screen.
+    pub is_zoomed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +42,7 @@ impl<P: Copy + PartialEq> Panes<P> {
             focus: order[0],
             placed: Vec::new(),
             visibility: Visibility::Hidden,
+            is_zoomed: false,
         }
     }
 

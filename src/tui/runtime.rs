@@ -2,7 +2,7 @@
 
 use std::iter::once;
 use std::sync::mpsc::{self, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use crossterm::event::{self, Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseEventKind};
@@ -10,17 +10,19 @@ use ratatui::layout::Rect;
 
 use super::app::{App, TerminalRequest};
 use super::settings::ExplorerSettings;
-use super::terminal::Screen;
+use super::terminal::{self, Screen};
 use super::theme::Theme;
 use super::{external, frame, input};
-use crate::base::job_control;
 use crate::session::Reload;
 use crate::session::lanes::Lanes;
 use crate::workspace::Loader;
 
 /// The most inputs that are handled between two frames.
 const BURST: usize = 256;
+/// How long after a signal noren may notice it.
+const SIGNAL_DELAY: Duration = Duration::from_millis(200);
 
+#[cfg_attr(not(unix), expect(dead_code, reason = "only signals make some events"))]
 enum Event {
     Input {
         burst: Vec<Input>,
@@ -30,6 +32,10 @@ enum Event {
     },
     /// A worker has left something in a mailbox.
     Wake,
+    /// noren goes on after being stopped, and the screen is not as it left it.
+    Continued,
+    /// Ctrl-C or Ctrl-\ came as a signal, at this time.
+    Interrupt(Instant),
     Quit,
 }
 
@@ -51,6 +57,7 @@ pub fn run(loader: Loader, settings: ExplorerSettings) -> Result<()> {
     app.live.watch();
 
     let mut holds = Vec::new();
+    let mut editor_ended = None;
     loop {
         for effect in std::mem::take(&mut app.terminal_requests) {
             match effect {
@@ -59,10 +66,11 @@ pub fn run(loader: Loader, settings: ExplorerSettings) -> Result<()> {
                     if let Err(error) = screen.lend(|| external::edit(&path, line))? {
                         app.status.warn(format!("{error:#}"));
                     }
+                    editor_ended = Some(Instant::now());
                     app.live.reload(Reload::Plain);
                 }
                 TerminalRequest::Clear => screen.clear()?,
-                TerminalRequest::Suspend => screen.lend(job_control::suspend)?,
+                TerminalRequest::Suspend => terminal::suspend(),
                 TerminalRequest::Quit => return Ok(()),
             }
         }
@@ -81,7 +89,11 @@ pub fn run(loader: Loader, settings: ExplorerSettings) -> Result<()> {
                     holds.push(hold);
                 }
                 Event::Wake => {}
-                Event::Quit => return Ok(()),
+                Event::Continued => screen.clear()?,
+                // The terminal sends noren the signals that are meant for the editor too.
+                Event::Interrupt(time)
+                    if editor_ended.is_some_and(|end| time < end + SIGNAL_DELAY) => {}
+                Event::Interrupt(_) | Event::Quit => return Ok(()),
             }
         }
     }
@@ -144,11 +156,17 @@ fn continues_answer(key: &KeyEvent) -> bool {
 
 #[cfg(unix)]
 fn forward_signals(events: Sender<Event>) -> Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
     std::thread::spawn(move || {
-        for _ in signals.forever() {
-            let _ = events.send(Event::Quit);
+        for signal in signals.forever() {
+            let event = match signal {
+                SIGINT | SIGQUIT => Event::Interrupt(Instant::now()),
+                SIGTSTP => terminal::stop().map_or(Event::Quit, |()| Event::Continued),
+                _ => Event::Quit,
+            };
+            let _ = events.send(event);
         }
     });
     Ok(())

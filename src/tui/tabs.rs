@@ -16,6 +16,8 @@ use crate::model::TestId;
 
 /// Explore's index among the tabs.
 const HOME: usize = 0;
+/// How many of the views always have a tab. Any other has one while it is shown.
+const STANDING_TABS: usize = 4;
 
 pub struct Tabs {
     /// The Explore view. It is kept apart, as the other views lead to it and show its marks.
@@ -41,6 +43,12 @@ impl Default for Tabs {
 impl Tabs {
     pub fn all(&self) -> impl Iterator<Item = Tab> {
         once(self.explore.tab()).chain(self.others.iter().map(|view| view.tab()))
+    }
+
+    pub fn in_row(&self) -> impl Iterator<Item = Tab> {
+        let all = self.all().enumerate();
+        all.filter(|&(position, _)| position < STANDING_TABS || position == self.shown)
+            .map(|(_, tab)| tab)
     }
 
     pub fn explore(&self) -> &ExploreView {

@@ -82,6 +82,11 @@ pub trait View {
     /// Called when Tab or Back has moved the focus.
     fn focus_moved(&mut self) {}
 
+    /// Whether Tab stops at a pane. Some pane must always take it.
+    fn takes_focus(&self, _pane: Self::Pane) -> bool {
+        true
+    }
+
     /// Takes the new text of the prompt that the view asked for.
     fn set_query(&mut self, _query: &str, _context: &mut ViewContext<'_>) {}
 

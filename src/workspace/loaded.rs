@@ -166,6 +166,14 @@ impl Loaded {
             .nearest()
     }
 
+    /// Where a test is written, as `path:line`. The path is from the root, if it is below that.
+    pub fn place_of(&self, definition: &Definition) -> String {
+        match self.relative(Some(&definition.origin)) {
+            Some(path) => format!("{path}:{}", definition.line),
+            None => definition.place(),
+        }
+    }
+
     /// The code of each of a package's tests, in their order, as far as it is to be found.
     pub fn read_tests(&self, suite: &Suite, package: PackageId) -> Vec<Option<TestCode>> {
         let mut reader = CodeReader::new(self.test_files(package).index());

@@ -88,7 +88,7 @@ test("the margin is that of show, with and without a test", async (t) => {
   const shown = (...words) => {
     const text = execFileSync(NOREN, ["show", file, ...words], { cwd: DEMO, encoding: "utf8", stdio: "pipe" });
     const rows = text.split("\n").filter((row) => /^\W*\d+( |$)/.test(row));
-    return rows.map((row) => row.match(/^\W*\d+ +(?:\d+ )?([✗◆≈│○])/)?.[1] ?? "").join(",");
+    return rows.map((row) => row.match(/^\W*\d+ +(?:\d+ )?([✗◇◆≈│○])/)?.[1] ?? "").join(",");
   };
   assert.equal(await margin(), shown());
   const { tests } = noren("tests");
@@ -178,4 +178,64 @@ test("names, source and failures stay text, and the network is forbidden", async
   assert.equal(await page.locator("img, b b, script:not([type])").count(), 0);
   assert.deepEqual(await texts(".code .tint.uncovered"), ["{ return s }"]);
   assert.match(await page.locator("meta[http-equiv]").getAttribute("content"), /^default-src 'none';/);
+});
+
+test("on a phone, each move leaves the current line in the window", async (t) => {
+  const { page, sees } = await visit(t, DEMO, { view: "source" }, { viewport: { width: 360, height: 740 } });
+  const isInWindow = () => {
+    const { top, bottom } = document.querySelector(".line.cursor").getBoundingClientRect();
+    return top >= 0 && bottom <= innerHeight;
+  };
+  await page.locator(".folders .row", { hasText: "stock.go" }).click();
+  await sees(".source h2", "stock.go");
+  await page.waitForFunction(isInWindow);
+  for (const name of ["Next gap", "Next gap", "Previous gap", "Next change"]) {
+    const before = page.url();
+    await page.getByRole("button", { name }).click();
+    await page.waitForURL((url) => url.href !== before);
+    await page.waitForFunction(isInWindow);
+  }
+});
+
+test("the first step in a file goes to its first gap, and leaves the focus on the code", async (t) => {
+  const file = "stock/stock.go";
+  const first = Math.min(...noren("gaps", file).gaps.map(({ line }) => line));
+  const { page, sees } = await visit(t, DEMO, { view: "source", file });
+  await page.keyboard.press("x");
+  await page.waitForFunction(
+    (line) => Math.abs(document.querySelector(".cursor .number").textContent - line) <= 1,
+    first,
+  );
+  await sees(".code:focus", "");
+  await page.keyboard.press("/");
+  await page.keyboard.type("pricing.go:25");
+  await sees("dialog .row.cursor", "pricing.go:25");
+  await page.keyboard.press("Enter");
+  await sees(".line-tests h2", "Line 25 ");
+  await sees(".code:focus", "");
+});
+
+test("a selection shows its own code, and outlasts a visit to another tab", async (t) => {
+  const one = noren("tests").tests.find(({ name }) => !name.includes("/"));
+  const { page, sees } = await visit(t, DEMO, { view: "source", test: keyOf(one) });
+  await sees(".test-code", `func ${one.name}(`);
+  await page.locator("nav a", { hasText: "Tests" }).click();
+  await sees(".ranking", "");
+  await page.locator("nav a", { hasText: "Source" }).click();
+  await sees(".details .title", one.name);
+});
+
+test("files sort by coverage, and a link to nothing says so", async (t) => {
+  const { page, go, sees, texts } = await visit(t, DEMO, {});
+  await page.getByRole("button", { name: "Least covered first" }).click();
+  const shares = (await texts('.folders [aria-level="1"] .percent')).map(Number.parseFloat);
+  assert.ok(shares.length > 1);
+  assert.deepEqual(
+    shares,
+    shares.toSorted((a, b) => a - b),
+  );
+  for (const route of [{ view: "gone" }, { folder: "gone" }, { view: "mutants", id: "gone" }]) {
+    await go(route);
+    await sees("#notice", `This page has no ${route.id ? "survivor" : Object.keys(route)[0]} gone`);
+  }
 });

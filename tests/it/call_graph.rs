@@ -69,7 +69,7 @@ fn a_test_is_measured_against_what_it_could_call_and_not_a_type_that_cannot_arri
         .lines()
         .rev()
         .take(9)
-        .map(|line| line.contains('✗'))
+        .map(|line| line.contains('◇'))
         .collect();
     assert_eq!(
         missed,
@@ -114,7 +114,7 @@ fn the_explorer_shows_the_way_to_a_missed_line() {
     let mut pty = Pty::start(&[NOREN], folder.root(), (120, 45), &on);
     pty.wait_for("TestStart")
         .send("G")
-        .wait_for("✗ func byValue");
+        .wait_for("◇ func byValue");
     pty.send("\t\t/Square) Area\r")
         .wait_for("turned away before a.go:11");
     pty.wait_for("Start → Draw → Square.Area");
@@ -128,7 +128,7 @@ fn a_narrow_line_pane_still_says_where_the_test_turned_away() {
     let mut pty = Pty::start(&[NOREN], folder.root(), (70, 45), &on);
     pty.wait_for("TestStart")
         .send("G")
-        .wait_for("✗ func byValue");
+        .wait_for("◇ func byValue");
     pty.send("\t\t/Square) Area\r")
         .wait_for("turned away before")
         .wait_for("   a.go:11");

@@ -9,7 +9,7 @@ const STEPS: [(&str, &str); 24] = [
     ("run", "2 passed, 0 failed"),
     ("who a.go:5", "is run by 2 tests, all redundant"),
     ("summary", "66.7% of 3 statements covered"),
-    ("tests", "same as TestB"),
+    ("tests", "same lines as TestB"),
     ("show a.go", "a.go 66.7%"),
     ("overlap", "100% 0 2 0 TestA TestB"),
     ("gaps", "a.go:7 in F: 1 statement"),

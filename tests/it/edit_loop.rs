@@ -76,7 +76,7 @@ fn a_save_runs_the_affected_tests_and_a_failure_stays_in_the_header() {
     folder.edit("a.go", "return 1", "return 2");
     pty.wait_for("0 passed, 1 failed");
     pty.send("E").wait_for("TestTrue: a_test.go:8: not one");
-    assert!(header(pty.parser.screen()).contains("✗ 1 failed E"));
+    assert!(header(pty.parser.screen()).contains("1 failed E"));
 
     folder.edit("a.go", "return 0", "return 1 - 1");
     pty.wait_for("1 passed, 1 failed");
@@ -87,7 +87,7 @@ fn a_save_runs_the_affected_tests_and_a_failure_stays_in_the_header() {
     folder.edit("a.go", "return nope", "return 1");
     pty.wait_for("1 passed, 0 failed")
         .wait_until("a header without failures", |screen| {
-            !header(screen).contains('✗')
+            !header(screen).contains(" E ")
         });
     folder.noren(&["impact"]).says("0 tests affected");
 }
@@ -144,7 +144,7 @@ fn a_deleted_package_takes_its_failure_with_it() {
     pty.wait_for("1 failed");
     std::fs::remove_dir_all(folder.path("sub")).unwrap();
     pty.wait_until("a header without failures", |screen| {
-        !header(screen).contains('✗')
+        !header(screen).contains(" E ")
     });
     folder.noren(&["who", "a.go:5"]).says("TestTrue");
 }

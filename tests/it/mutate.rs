@@ -572,7 +572,7 @@ fn the_explorer_tries_mutants_and_shows_each_survivor_on_its_line() {
     let folder = recorded(CODE, &[BIG, DOUBLE, ADD]);
     let mut pty = Pty::start(&[NOREN], folder.root(), (120, 24), &[]);
     pty.wait_for("TestBig")
-        .send("6")
+        .send("3")
         .wait_for("Press T to try them");
     pty.send("T\r")
         .wait_for("3 lines")

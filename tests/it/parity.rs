@@ -65,7 +65,7 @@ fn stored(folder: &Folder) -> BTreeMap<String, Value> {
 fn remove_times(value: &mut Value) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|name, _| name != "recordedAt" && name != "seconds");
+            fields.retain(|name, _| !["recordedAt", "seconds", "stamp"].contains(&name.as_str()));
             for field in fields.values_mut() {
                 remove_times(field);
             }

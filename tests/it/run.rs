@@ -296,7 +296,7 @@ fn the_explorer_records_reruns_watches_and_cancels() {
         .wait_for("1 passed, 0 failed");
     folder.write("a.go", SOURCE.replace("return 1", "return 2"));
     pty.wait_for("0 passed, 1 failed")
-        .wait_for("✗ TestA")
+        .wait_for("F TestA")
         .send("Gi")
         .wait_for("a_test.go:7: not one")
         .send("q");

@@ -145,8 +145,8 @@ fn each_verdict_has_its_reason() {
     assert_eq!(
         reasons,
         [
-            "same as y",
-            "same as x",
+            "same lines as y",
+            "same lines as x",
             "nothing recorded",
             "inside A/x",
             "others cover it",

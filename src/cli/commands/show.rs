@@ -25,7 +25,7 @@ const TAB_WIDTH: usize = 4;
 const LEGEND: &str =
     "◆ one test  ≈ only redundant tests  │ shared  ○ outside any test  ✗ never run";
 const SELECTION_LEGEND: &str =
-    "◆ only this runs it  │ it runs it  ✗ it could reach it, and did not";
+    "◆ only this runs it  │ it runs it  ◇ it could reach it, and did not";
 const CHECKS_LEGEND: &str = "Checks: ◆ only this checks it  ✓ it checks it  ! it only runs it";
 
 #[derive(Debug, clap::Args)]

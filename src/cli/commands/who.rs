@@ -13,14 +13,14 @@ use crate::cli::output::{Output, row, warn, write_left_out, write_table};
 use crate::cli::status::Status;
 use crate::model::BlockSet;
 use crate::query::checks::{checkers_first, checkers_of_row, describe_line};
-use crate::query::file::{LineCoverage, line_coverage};
+use crate::query::file::{LineCoverage, find_function, line_coverage};
 use crate::source::{FileRows, SourceState};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// A path, or any ending of a recorded path, and a line
-    #[arg(value_name = "FILE:LINE")]
+    /// A path, or any ending of a recorded path, and a line. Or a function's name
+    #[arg(value_name = "FILE:LINE|FUNCTION")]
     place: String,
     #[command(flatten)]
     inputs: Inputs,
@@ -62,15 +62,28 @@ struct Place<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let Place { path, line } = Place::parse(&arguments.place)?;
+    let is_line = arguments.place.contains(':') || arguments.place.ends_with(".go");
+    let place = is_line
+        .then(|| Place::parse(&arguments.place))
+        .transpose()?;
     let session = arguments.inputs.open()?;
     let loaded = session.loaded();
     let analysis = session.analysis();
     let suite = session.suite();
-    let file = loaded.find_file(path)?;
+    let (file, line, function) = match place {
+        Some(Place { path, line }) => (loaded.find_file(path)?, line, None),
+        None => {
+            let function = find_function(loaded, &arguments.place)?;
+            (function.file, function.line, Some(function))
+        }
+    };
     let name = &loaded.coverage.files[file].name;
     let listing = FileRows::new(&loaded.coverage, file, loaded.sources.open(file));
-    let (blocks, edited) = match line_coverage(&session, &listing, line)? {
+    let coverage = match &function {
+        Some(function) => LineCoverage::Blocks(BlockSet::from_iter([function.block])),
+        None => line_coverage(&session, &listing, line)?,
+    };
+    let (blocks, edited) = match coverage {
         LineCoverage::Blocks(blocks) => (blocks, false),
         LineCoverage::Edited => (BlockSet::default(), true),
     };
@@ -88,6 +101,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut tests = Vec::from_iter(&suite.running(&blocks));
     let all_checkers = inputs::checkers(&session);
     let checkers = checkers_of_row(&all_checkers, &listing, listing.row_of_line(line));
+    let checkers = checkers.filter(|_| function.is_none());
     let checking = checkers.and_then(LineCheckers::count);
     tests.sort_by_key(|&test| checkers_first(checkers, test));
     let description = if edited {
@@ -116,7 +130,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         warnings: json::warnings(&session),
     };
     arguments.output.print(&answer, |out| {
-        writeln!(out, "{}:{line} {description}", printable(name))?;
+        let subject = function.map_or(String::new(), |function| function.name + " ");
+        writeln!(out, "{}:{line} {subject}{description}", printable(name))?;
         write_runners(&answer.tests, out)?;
         write_left_out(out, left_out)
     })?;

@@ -22,6 +22,7 @@ use crate::syntax::functions::function_name;
 use crate::syntax::package::PackageSyntax;
 use crate::syntax::test_functions::is_run;
 use crate::syntax::text::SourceText;
+use crate::syntax::tree::Node;
 
 /// The test files of one folder. A file is parsed, and a function followed, when first needed and
 /// only once.
@@ -62,6 +63,15 @@ pub struct TestPlace {
     pub function: RangeInclusive<u32>,
     /// The reason that a `//noren:keep` comment gives.
     pub keep: Option<String>,
+    pub row_loop: Option<RowLoop>,
+}
+
+/// The code that runs the rows of a table.
+#[derive(Clone, Debug)]
+pub struct RowLoop {
+    /// The file, as in [`TestPlace::file`].
+    pub file: usize,
+    pub lines: RangeInclusive<u32>,
 }
 
 pub(super) struct Lookup {
@@ -252,6 +262,10 @@ impl TestIndex {
             line,
             function: text.lines_of(&holder.range()),
             keep: keep.cloned(),
+            row_loop: (site.form == TestForm::TableRow).then(|| RowLoop {
+                file: lookup.call.file,
+                lines: lines_of_loop_around(call),
+            }),
         }
     }
 }
@@ -289,6 +303,13 @@ impl Lookup {
             ..self
         }
     }
+}
+
+/// The lines of the loop around a call, from its brace on, as its header may hold the whole table.
+fn lines_of_loop_around(call: Node<'_>) -> RangeInclusive<u32> {
+    let around = call.ancestors().find(|node| node.is("for_statement"));
+    let code = around.and_then(|it| it.field("body")).unwrap_or(call);
+    code.tree.text.lines_of(&code.range())
 }
 
 /// The outermost of a subtest and its parents that may not be the one that got the name.

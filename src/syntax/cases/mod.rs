@@ -35,7 +35,7 @@ mod walker;
 mod why_not_deletable;
 
 pub use coupling::Coupling;
-pub use index::{Certainty, TestIndex};
+pub use index::{Certainty, RowLoop, TestIndex};
 pub use pairing::Age;
 pub use reading::{CodeReader, CodeToRead, TestCode};
 pub use removal::{DeleteWhen, Removal, RemovalTarget};

@@ -9,7 +9,7 @@ use fuzzy_matcher::skim::SkimMatcherV2;
 use rayon::prelude::*;
 
 use crate::base::text;
-use crate::model::{FileId, IdRange};
+use crate::model::{FileId, IdRange, PackageId};
 use crate::syntax::functions;
 use crate::tui::intent::SourceTarget;
 use crate::workspace::Loaded;
@@ -147,6 +147,8 @@ fn entries(loaded: &Loaded) -> Vec<SearchEntry> {
             SourceTarget::File(id),
         ));
     }
+    let packages = IdRange::of(&coverage.packages).par_iter();
+    entries.par_extend(packages.flat_map_iter(|package| test_file_entries(loaded, package)));
     let files = IdRange::of(&coverage.files).par_iter();
     entries.par_extend(files.flat_map_iter(|file| function_entries(loaded, file)));
     for (id, node) in coverage.nodes.iter_enumerated() {
@@ -157,6 +159,29 @@ fn entries(loaded: &Loaded) -> Vec<SearchEntry> {
             package,
             SourceTarget::Test(id),
         ));
+    }
+    entries
+}
+
+/// An entry for each test file, which leads to the first of its tests.
+fn test_file_entries(loaded: &Loaded, package: PackageId) -> Vec<SearchEntry> {
+    let coverage = &loaded.coverage;
+    let mut entries = Vec::new();
+    for file in loaded.test_files(package).files() {
+        let node_of = |name: &str| coverage.find_node(&coverage.packages[package].name, name);
+        let first = functions(&file.text)
+            .iter()
+            .find_map(|it| node_of(&it.name));
+        if let Some(node) = first {
+            let name = loaded.relative(Some(&file.origin));
+            let name = name.unwrap_or_else(|| file.origin.path().to_string());
+            entries.push(SearchEntry::new(
+                "file",
+                &name,
+                String::new(),
+                SourceTarget::Test(node),
+            ));
+        }
     }
     entries
 }

@@ -8,6 +8,7 @@ pub enum GlyphPlace {
     Code,
     Test,
     Margin,
+    File,
 }
 
 pub struct Glyph {
@@ -23,6 +24,7 @@ impl GlyphPlace {
             Self::Code => "Glyphs beside code",
             Self::Test => "Glyphs beside tests",
             Self::Margin => "Signs in the margin",
+            Self::File => "Signs beside files",
         }
     }
 }
@@ -55,7 +57,7 @@ pub fn glyphs() -> Vec<Glyph> {
     );
     add(
         GlyphPlace::Code,
-        "✗",
+        "◇",
         Role::Uncovered,
         "with tests selected: they could reach it, and missed it",
     );
@@ -83,6 +85,30 @@ pub fn glyphs() -> Vec<Glyph> {
         Role::Warning,
         "a line in which a test and its stand-in differ",
     );
+    add(
+        GlyphPlace::Code,
+        "A",
+        Role::Redundant,
+        "in a comparison: only A runs it",
+    );
+    add(
+        GlyphPlace::Code,
+        "B",
+        Role::Unique,
+        "in a comparison: only B runs it",
+    );
+    add(
+        GlyphPlace::Code,
+        "⋮",
+        Role::Muted,
+        "lines are left out here",
+    );
+    add(
+        GlyphPlace::Code,
+        "›",
+        Role::Muted,
+        "the line goes on beyond the pane",
+    );
 
     for verdict in Verdict::ALL {
         let kind = if verdict.is_redundant() {
@@ -93,13 +119,15 @@ pub fn glyphs() -> Vec<Glyph> {
         let meaning = format!("{}{kind}: {}", verdict.name(), meaning_of_verdict(verdict));
         add(GlyphPlace::Test, verdict.glyph(), verdict.into(), &meaning);
     }
-    add(GlyphPlace::Test, "✗", Role::Uncovered, "failed");
+    add(GlyphPlace::Test, "F", Role::Uncovered, "failed");
     add(
         GlyphPlace::Test,
-        "●",
+        "◦",
         Role::Accent,
-        "marked; ◦ if only some below it are",
+        "some of the tests below it are marked",
     );
+    add(GlyphPlace::Test, "▸", Role::Muted, "folded, and ▾ unfolded");
+    add(GlyphPlace::Test, "●", Role::Accent, "marked");
     add(
         GlyphPlace::Test,
         "⊘",
@@ -155,12 +183,24 @@ pub fn glyphs() -> Vec<Glyph> {
         Role::Warning,
         "a condition went one way only, or A and B differ here",
     );
+    add(
+        GlyphPlace::File,
+        "!",
+        Role::Warning,
+        "changed since it was recorded",
+    );
+    add(
+        GlyphPlace::File,
+        "?",
+        Role::Muted,
+        "its source was not found",
+    );
     all
 }
 
 fn meaning_of_class(class: Class) -> &'static str {
     match class {
-        Class::Uncovered => "it never ran",
+        Class::Uncovered => "it never ran, or a part of the line did not",
         Class::Unique => "exactly one test runs it",
         Class::Redundant => "only redundant tests run it",
         Class::Shared => "several tests run it",

@@ -6,7 +6,7 @@ pub mod deleting;
 mod field;
 mod finder;
 mod index;
-mod legend;
+pub(super) mod legend;
 mod open;
 mod page;
 pub mod pages;

@@ -58,11 +58,11 @@ fn moving_onto_a_test_shows_what_it_runs_runs_alone_and_missed() {
         .keys("G")
         .shows("a.go · TestYes")
         .shows("5 1 ◆")
-        .shows("7 2 ✗")
+        .shows("7 2 ◇")
         .tints("return 0", Role::UncoveredTint);
     screen
         .keys("k l j")
-        .shows("= a same as b")
+        .shows("= a same lines as b")
         .shows("7 2 │")
         .keys("a")
         .shows("2 marked tests")
@@ -83,7 +83,7 @@ fn a_line_leads_to_its_tests_and_back() {
         .shows("a.go · TestNo/b");
     screen
         .keys("backspace")
-        .lacks("· TestNo/b")
+        .lacks("a.go · TestNo/b")
         .tints("= TestNo/b", Role::Cursor);
 }
 
@@ -355,4 +355,62 @@ fn the_finder_goes_to_a_line_of_a_file() {
         .keys("f money.go:99999 enter")
         .shows("money/money.go")
         .shows("has no statement");
+}
+
+const TABLE: &str = "package m
+
+func TestNo(t *testing.T) {
+	cases := []struct{ name string }{
+		{\"a\"},
+		{\"b\"},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) { check(t, F(false)) })
+	}
+}
+";
+
+fn with_table() -> Screen {
+    let tests = [
+        ("TestNo", ""),
+        ("TestNo/a", FALSE),
+        ("TestNo/b", FALSE),
+        ("TestYes", TRUE),
+    ];
+    Screen::with(&[
+        ("a_test.go", TABLE),
+        ("tobari/tobari.json", &report(&tests)),
+    ])
+}
+
+#[test]
+fn a_case_shows_its_row_and_its_loop_in_the_tree_and_in_a_lines_list() {
+    let mut screen = with_table();
+    screen.size = Size::new(80, 24);
+    screen.keys("G").shows("Its source is not at hand");
+    screen
+        .keys("k l j")
+        .shows("5 {\"a\"},")
+        .shows("t.Run(c.name")
+        .lacks("{\"b\"}");
+    screen
+        .keys("esc tab tab o enter j")
+        .shows("TestNo/b")
+        .shows("6 {\"b\"},");
+    screen.keys("y");
+    assert_eq!(screen.copied.len(), 1);
+    assert!(!screen.copied[0].contains("^b$"), "{:?}", screen.copied);
+    screen.keys("tab e");
+    assert_eq!(screen.edited[0].line, 6);
+}
+
+#[test]
+fn a_test_file_is_found_and_any_pane_can_have_the_whole_screen() {
+    let mut screen = with_table();
+    screen.keys("f a_test enter").shows("func TestNo");
+    screen
+        .keys("shift-tab +")
+        .shows("func TestNo")
+        .lacks("All tests");
+    screen.keys("esc").shows("func TestNo").shows("All tests");
 }

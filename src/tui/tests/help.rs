@@ -18,7 +18,7 @@ fn typing_filters_at_once_and_enter_runs_the_action() {
     let mut screen = small_demo();
     screen
         .keys("? similar")
-        .shows("3 Overlap: the most similar tests")
+        .shows("6 Overlap: the most similar tests")
         .lacks("Find a test")
         .keys("enter")
         .shows("The most similar tests");
@@ -68,7 +68,7 @@ fn an_action_that_is_not_available_says_why() {
         .shows("Nothing to undo");
     screen.keys("j j d ? undo").lacks("nothing to undo");
     screen.keys("enter").lacks("dropped");
-    screen.keys("3 ? sort").shows("this list has one order");
+    screen.keys("6 ? sort").shows("this list has one order");
     Screen::with(&[])
         .keys("? rerun")
         .shows("nothing is recorded yet");
@@ -96,7 +96,7 @@ fn the_glyphs_are_a_key_or_a_word_away() {
     screen
         .keys("? tab")
         .shows("◆ unique: exactly one test runs it")
-        .shows("= duplicate, so redundant")
+        .shows("Glyphs beside tests")
         .keys("tab")
         .shows("Here");
     screen.keys("pinned").shows("⚑ pinned");
@@ -140,7 +140,7 @@ fn a_test_has_the_same_unique_statements_in_every_view() {
 #[test]
 fn a_key_with_several_uses_says_what_it_does_here() {
     let mut screen = small_demo();
-    screen.keys("3 ?");
+    screen.keys("6 ?");
     let text = screen.text();
     let row = text.lines().find(|row| row.contains("│  enter ")).unwrap();
     assert!(row.contains("compare"), "{row}");

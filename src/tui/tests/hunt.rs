@@ -124,7 +124,7 @@ fn a_candidate_stands_beside_its_stand_in() {
 fn overlap_lists_pairs_and_neighbours_above_a_threshold() {
     let mut screen = Screen::with_tests(&TESTS);
     screen
-        .keys("3")
+        .keys("6")
         .shows("1 row")
         .shows("100% = A = B")
         .shows("a A · ==");
@@ -146,7 +146,7 @@ fn overlap_keeps_long_names_apart_and_its_neighbours_follow_the_cursor() {
         (&names[2], "[0,1],[2,1]"),
         (&names[3], "[0,1],[2,1]"),
     ]);
-    screen.keys("3").shows("2 rows");
+    screen.keys("6").shows("2 rows");
     for word in ["Minimum", "Maximum", "Exact", "Range"] {
         screen.shows(word);
     }

@@ -10,6 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 pub use color::Depth;
 use color::Spec;
+pub use detect::depth;
 use ratatui::style::Style;
 use serde::Deserialize;
 

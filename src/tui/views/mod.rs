@@ -13,13 +13,13 @@ pub use prune::TITLE as PRUNE_TAB;
 
 use super::any_view::AnyView;
 
-/// All views but Explore, in the order of their tabs.
+/// All views but Explore, in the order of their keys.
 pub fn beside_explore() -> Vec<Box<dyn AnyView>> {
     vec![
         Box::new(prune::PruneView::default()),
-        Box::new(overlap::OverlapView::default()),
+        Box::new(mutants::MutantsView::default()),
         Box::new(summary::SummaryView::default()),
         Box::new(pairs::PairsView::default()),
-        Box::new(mutants::MutantsView::default()),
+        Box::new(overlap::OverlapView::default()),
     ]
 }

@@ -41,6 +41,8 @@ pub struct FileTree {
     pub query: String,
     /// The only files to show, if the tree is narrowed to a diff.
     pub within: Option<BTreeSet<FileId>>,
+    /// The files that come before all others, with their folders.
+    first: BTreeSet<FileId>,
     folded: FxHashSet<String>,
 }
 
@@ -126,6 +128,14 @@ impl FileTree {
         self.filter = next_of(&FILTERS, self.filter);
     }
 
+    pub fn put_first(&mut self, files: BTreeSet<FileId>, analysis: &Analysis) {
+        if files != self.first {
+            self.first = files;
+            self.rebuild(analysis);
+            self.cursor.top = 0;
+        }
+    }
+
     /// Lists the rows again. The cursor stays on its row, by name.
     pub fn rebuild(&mut self, analysis: &Analysis) {
         let here = self.row().map(|row| row.path.clone());
@@ -166,7 +176,12 @@ impl FileTree {
         }
         let mut folders = Vec::new();
         for (path, mut files) in by_folder {
-            files.sort_by_key(|&file| self.order.rank(&analysis.files[file]));
+            files.sort_by_key(|file| {
+                (
+                    !self.first.contains(file),
+                    self.order.rank(&analysis.files[*file]),
+                )
+            });
             let fold = if self.folded.contains(path) {
                 Fold::Closed
             } else {
@@ -174,7 +189,12 @@ impl FileTree {
             };
             folders.push(Row::new(path, files, Some(fold), analysis));
         }
-        folders.sort_by_key(|folder| self.order.rank(&folder.tally));
+        folders.sort_by_key(|folder| {
+            (
+                !self.first.contains(&folder.files[0]),
+                self.order.rank(&folder.tally),
+            )
+        });
         folders
     }
 

@@ -12,7 +12,7 @@ pub fn glyph(scene: &Scene, test: TestId) -> StyledText {
     if scene.analysis.dropped[test] {
         StyledText::new("⊘ ", Role::Warning)
     } else if matches!(outcome, Some(Outcome::Fail | Outcome::Unfinished)) {
-        StyledText::new("✗ ", Role::Uncovered)
+        StyledText::new("F ", Role::Uncovered)
     } else if scene.is_pinned(test) {
         StyledText::new("⚑ ", Role::Accent)
     } else {

@@ -60,6 +60,7 @@ impl Pty {
         command.env("NOREN_MUTANT_SLACK", MUTANT_SLACK);
         command.env("NOREN_CALL_GRAPH", "off");
         command.env("TERM", "xterm-256color");
+        command.env("LC_ALL", "C.UTF-8");
         command.env("COLORTERM", "truecolor");
         for (name, value) in environment {
             command.env(name, value);

@@ -115,7 +115,7 @@ pub fn question(state: &ExploreState) -> Option<CheckQuestion> {
             let files: BTreeSet<FileId> = state.files.row()?.files.iter().copied().collect();
             Some(CheckQuestion::Files(files))
         }
-        Pane::Tests | Pane::Source | Pane::Line => Some(CheckQuestion::Line {
+        Pane::Tests | Pane::Source | Pane::Line | Pane::Preview => Some(CheckQuestion::Line {
             file: state.viewer.file()?,
             line: state.viewer.recorded_line()?,
         }),

@@ -38,6 +38,7 @@ pub fn hints_for(state: &ExploreState) -> &'static [Hint] {
         ],
         Pane::Tests => hints![
             NextPane => "pane",
+            PreviousPane => "its code",
             Find => "find",
             Details => "details",
             Mark => "mark",
@@ -64,6 +65,7 @@ pub fn hints_for(state: &ExploreState) -> &'static [Hint] {
         Pane::Source => hints![
             NextPane => "pane",
             Open => "its tests",
+            Zoom => "zoom",
             WhoChecks => "who checks",
             NextUncovered => "next ✗",
             NextUnique => "next ◆",
@@ -72,16 +74,24 @@ pub fn hints_for(state: &ExploreState) -> &'static [Hint] {
             Edit => "edit",
             Cancel => "clear",
             Back => "back",
-            Zoom => "zoom",
             Quit => "quit",
         ],
         Pane::Line => hints![
             Open => "go to test",
             Back => "back",
+            NextPane => "its code",
             Details => "details",
             Mark => "mark",
             Edit => "edit",
-            Copy => "copy",
+            Copy => "copy all",
+            Quit => "quit",
+        ],
+        Pane::Preview => hints![
+            NextPane => "pane",
+            Zoom => "zoom",
+            Edit => "edit",
+            Run => "rerun",
+            Details => "details",
             Quit => "quit",
         ],
     }
@@ -97,6 +107,9 @@ pub fn act(state: &mut ExploreState, action: Action, context: &mut ViewContext<'
             Some(question) => context.ask(Intent::AskWhoChecks(question)),
             None => context.say("This line is not as it was recorded"),
         },
+        Action::Copy if state.panes.focus == Pane::Line => {
+            context.ask(Intent::CopyCommands(state.line_tests.tests.clone()));
+        }
         Action::Sort => sort(state, context),
         Action::Filter => filter(state, context),
         Action::Search if state.panes.focus.is_tree() => prompt(state, "Filter", context),
@@ -132,11 +145,6 @@ pub fn act_from_anywhere(
             let key = context.appearance.keys.name(Action::WhoChecks);
             context.say(format!("Move to a line or a test, and press {key} there"));
         }
-        Action::Zoom => {
-            state.is_zoomed = !state.is_zoomed;
-            state.panes.focus = Pane::Source;
-            context.ask(Intent::Raise(TAB.title));
-        }
         _ => return Response::Passed,
     }
     Response::Taken
@@ -161,7 +169,8 @@ fn go_left(state: &mut ExploreState, context: &ViewContext<'_>) {
             }
         }
         Pane::Files => state.files.set_fold(Fold::Closed, &scene.analysis),
-        _ if state.viewer.left == 0 && !state.is_zoomed => state.panes.focus = Pane::Tests,
+        Pane::Preview => scroll_sideways(state, Backward, context),
+        _ if state.viewer.left == 0 && !state.panes.is_zoomed => state.panes.focus = Pane::Tests,
         _ => scroll_sideways(state, Backward, context),
     }
 }
@@ -176,11 +185,15 @@ fn go_right(state: &mut ExploreState, context: &ViewContext<'_>) {
         }
         Pane::Files if state.files.file().is_none() => state.files.set_fold(Fold::Open, analysis),
         Pane::Files => state.panes.focus = Pane::Source,
-        Pane::Source | Pane::Line => scroll_sideways(state, Forward, context),
+        Pane::Source | Pane::Line | Pane::Preview => scroll_sideways(state, Forward, context),
     }
 }
 
 pub fn scroll_sideways(state: &mut ExploreState, direction: Direction, context: &ViewContext<'_>) {
+    if state.panes.focus == Pane::Preview {
+        state.preview.scroll_sideways(direction);
+        return;
+    }
     let height = state.panes.height(Pane::Source);
     state
         .viewer
@@ -191,7 +204,7 @@ fn follow(state: &mut ExploreState, context: &mut ViewContext<'_>) {
     let fold = match state.panes.focus {
         Pane::Tests => state.tests.row().and_then(|row| row.fold),
         Pane::Files => state.files.row().and_then(|row| row.fold),
-        Pane::Source | Pane::Line => None,
+        Pane::Source | Pane::Line | Pane::Preview => None,
     };
     match (state.panes.focus, fold) {
         (_, Some(Fold::Open)) => go_left(state, context),
@@ -207,11 +220,11 @@ fn follow(state: &mut ExploreState, context: &mut ViewContext<'_>) {
             context.remember_place();
             state.panes.focus = Pane::Line;
         }
-        (Pane::Line, None) => {
+        (Pane::Line | Pane::Preview, None) => {
             // The source stays put: the line is why this test is of interest.
-            if let Some(test) = state.line_tests.here() {
+            if let Some(node) = state.node_to_preview(context.scene) {
                 context.remember_place();
-                state.focus_on_node(context.scene.suite().tests[test].node, context);
+                state.focus_on_node(node, context);
             }
         }
     }
@@ -225,7 +238,7 @@ fn cancel(state: &mut ExploreState, context: &mut ViewContext<'_>) {
         state.files.filter = None;
         state.files.query.clear();
         state.files.rebuild(analysis);
-    } else if state.panes.focus == Pane::Line {
+    } else if matches!(state.panes.focus, Pane::Line | Pane::Preview) {
         state.panes.focus = Pane::Source;
     } else if !state.search.is_empty() {
         state.search.clear();
@@ -300,7 +313,7 @@ pub fn set_query(state: &mut ExploreState, query: &str, context: &mut ViewContex
             state.files.query = query.to_owned();
             state.files.rebuild(analysis);
         }
-        Pane::Source | Pane::Line => {
+        Pane::Source | Pane::Line | Pane::Preview => {
             state.search = query.to_owned();
             if !query.is_empty() {
                 jump::to_match(state, Start::Cursor, context);

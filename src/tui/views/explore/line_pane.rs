@@ -87,10 +87,10 @@ fn describe(route: &Route, scene: &Scene, width: usize) -> Vec<StyledLine> {
     let room = width.saturating_sub(3);
     // The place is what the reader came for, so it must not be cut off.
     let mut rows = if text::width(words) + text::width(&place) <= room {
-        vec![styled![" ✗ " => Role::Uncovered, words => Role::Text, place => Role::Accent]]
+        vec![styled![" ◇ " => Role::Uncovered, words => Role::Text, place => Role::Accent]]
     } else {
         vec![
-            styled![" ✗ " => Role::Uncovered, words => Role::Text],
+            styled![" ◇ " => Role::Uncovered, words => Role::Text],
             styled![format!("   {}", text::truncate_start(&place, room)) => Role::Accent],
         ]
     };

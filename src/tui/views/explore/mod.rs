@@ -11,6 +11,7 @@ mod line_pane;
 mod line_tests;
 mod paint;
 mod pane;
+mod preview;
 mod remarks;
 mod selected;
 mod source_legend;

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::bookmark::Bookmark;
 use super::compare::{Comparison, Spot};
 use super::item::Item;
 use super::line_tests::LineTests;
 use super::pane::Pane;
+use super::preview::Preview;
 use super::selected::Selected;
 use super::spans::JumpKind;
 use super::test_tree::TestTree;
@@ -38,14 +41,13 @@ pub enum Overlay {
 
 pub struct ExploreState {
     pub panes: Panes<Pane>,
-    /// Whether the trees are hidden.
-    pub is_zoomed: bool,
     pub tests: TestTree,
     pub files: FileTree,
     /// Whether the trees show only the diff, if there is one.
     pub is_narrowed: bool,
     pub viewer: Viewer,
     pub line_tests: LineTests,
+    pub preview: Preview,
     pub selected: Selected,
     pub comparison: Option<Comparison>,
     pub overlay: Overlay,
@@ -59,12 +61,12 @@ impl Default for ExploreState {
     fn default() -> Self {
         Self {
             panes: Panes::new(Pane::ALL),
-            is_zoomed: false,
             tests: TestTree::default(),
             files: FileTree::default(),
             is_narrowed: true,
             viewer: Viewer::default(),
             line_tests: LineTests::default(),
+            preview: Preview::default(),
             selected: Selected::default(),
             comparison: None,
             overlay: Overlay::default(),
@@ -92,6 +94,7 @@ impl ExploreState {
         self.files.rebuild(&scene.analysis);
         self.select(context);
         if !scene.has_same_load(old) {
+            self.preview.carry(old, scene);
             self.viewer.carry(old.loaded(), scene.loaded());
             if self.viewer.file().is_none() {
                 self.open_first_file(scene);
@@ -110,11 +113,11 @@ impl ExploreState {
                 self.selected.is_awaited = is_awaited;
             }
         }
-        if self.selected.receive()
-            && self.selected.is_awaited
-            && self.panes.focus_on(Pane::Tests) == Focus::Here
-        {
-            self.show_selection(scene);
+        if self.selected.receive() {
+            self.put_run_files_first(scene);
+            if self.selected.is_awaited && self.panes.focus_on(Pane::Tests) == Focus::Here {
+                self.show_selection(scene);
+            }
         }
         self.compare_facts(scene);
         self.viewer.cursor.step(0, self.viewer.rows());
@@ -124,6 +127,30 @@ impl ExploreState {
             self.line_tests.cursor = Cursor::default();
         }
         self.selected.trace(&self.line_tests.blocks, scene.suite());
+        self.preview.show(self.node_to_preview(scene), context);
+        self.preview
+            .count_rows(scene, self.panes.inner(Pane::Preview).width);
+        if self.panes.focus == Pane::Preview && self.preview.node.is_none() {
+            self.panes.focus = Pane::Tests;
+        }
+    }
+
+    /// The test pointed at among those of a line, or else in the tree.
+    pub fn node_to_preview(&self, scene: &Scene) -> Option<NodeId> {
+        match (self.panes.focus, self.tests.item()) {
+            (Pane::Preview, _) if self.preview.node.is_some() => self.preview.node,
+            (Pane::Line, _) => Some(scene.suite().tests[self.line_tests.here()?].node),
+            (_, Item::Node(node)) => Some(node),
+            (_, Item::All | Item::Package(_)) => None,
+        }
+    }
+
+    fn put_run_files_first(&mut self, scene: &Scene) {
+        let ran = self.selection().into_iter().flat_map(|it| it.ran.words());
+        let blocks = ran.flat_map(|word| word.blocks());
+        let files = blocks.map(|block| scene.coverage().blocks[block].file);
+        self.files
+            .put_first(files.dedup().collect(), &scene.analysis);
     }
 
     /// Brings the lists in line with checks that have just come.
@@ -157,6 +184,7 @@ impl ExploreState {
     /// Sets the selection from the marks or the cursor in the tree of tests.
     pub fn select(&mut self, context: &ViewContext<'_>) {
         self.selected = Selected::new(self.tests.selected(context.scene.suite()), context);
+        self.put_run_files_first(context.scene);
     }
 
     fn select_item(&mut self, item: Item, context: &ViewContext<'_>) {
@@ -167,7 +195,6 @@ impl ExploreState {
 
     pub fn focus_on_node(&mut self, node: NodeId, context: &ViewContext<'_>) {
         self.panes.focus = Pane::Tests;
-        self.is_zoomed = false;
         self.select_item(Item::Node(node), context);
     }
 

@@ -20,6 +20,10 @@ use crate::tui::scene::Scene;
 use crate::tui::view::{Hint, Response, Tab, View, first_node};
 use crate::tui::widgets::{Canvas, List};
 
+/// The room from which the source shares its pane with the test's own code.
+const COLUMNS_FOR_TWO: u16 = 120;
+const ROWS_FOR_TWO: u16 = 22;
+
 #[derive(Default)]
 pub struct ExploreView {
     state: ExploreState,
@@ -85,10 +89,35 @@ impl ExploreView {
         }
     }
 
-    fn trees_width(&self, body: Rect) -> u16 {
-        if self.state.is_zoomed {
-            return 0;
+    /// Makes room for the test's own code, beside the source or below it. On a low screen, it and
+    /// the line's tests give way to each other.
+    fn with_preview(&self, source: Rect, line: Rect) -> [Rect; 3] {
+        let focus = self.state.panes.focus;
+        let is_low = source.height < ROWS_FOR_TWO;
+        let halves = [Constraint::Fill(1); 2];
+        if self.state.preview.node.is_none() {
+            return [source, line, Rect::ZERO];
         }
+        if source.width >= COLUMNS_FOR_TWO {
+            let [source, preview] = Layout::horizontal(halves).areas(source);
+            return [source, line, preview];
+        }
+        if !is_low {
+            let [source, preview] = Layout::vertical(halves).areas(source);
+            return [source, line, preview];
+        }
+        let all = source.union(line);
+        match focus {
+            Pane::Source | Pane::Files => [source, line, Rect::ZERO],
+            Pane::Tests | Pane::Preview => {
+                let [source, preview] = Layout::vertical(Constraint::from_fills([2, 3])).areas(all);
+                [source, Rect::ZERO, preview]
+            }
+            Pane::Line => Layout::vertical(Constraint::from_fills([5, 6, 10])).areas(all),
+        }
+    }
+
+    fn trees_width(&self, body: Rect) -> u16 {
         if body.width >= 60 {
             return (body.width / 8 * 3).clamp(28, 58);
         }
@@ -141,11 +170,13 @@ impl View for ExploreView {
         let [trees, main] = Layout::horizontal(columns).areas(body);
         let [tests, files] = ending_in(files_height).areas(trees);
         let [source, line] = ending_in(line_height).areas(main);
+        let [source, line, preview] = self.with_preview(source, line);
         vec![
             Placed::new(Pane::Tests, tests),
             Placed::new(Pane::Files, files),
             Placed::new(Pane::Source, source),
             Placed::new(Pane::Line, line),
+            Placed::new(Pane::Preview, preview),
         ]
     }
 
@@ -158,6 +189,7 @@ impl View for ExploreView {
             Pane::Line => {
                 List::of_items(state.line_tests.tests.len(), &mut state.line_tests.cursor)
             }
+            Pane::Preview => List::of_lines(state.preview.rows, &mut state.preview.cursor),
         })
     }
 
@@ -187,6 +219,10 @@ impl View for ExploreView {
             Pane::Files => files_pane::draw(&self.state, area, canvas),
             Pane::Source => source_pane::draw(&self.state, area, canvas),
             Pane::Line => line_pane::draw(&self.state, area, canvas),
+            Pane::Preview => self
+                .state
+                .preview
+                .draw(self.state.panes.focus_on(pane), area, canvas),
         }
     }
 
@@ -204,13 +240,20 @@ impl View for ExploreView {
             }
             Pane::Source => Vec::from_iter(&suite.running(&state.line_tests.blocks)),
             Pane::Line => Vec::from_iter(state.line_tests.here()),
+            Pane::Preview => Vec::from_iter(
+                state
+                    .preview
+                    .node
+                    .into_iter()
+                    .flat_map(|node| suite.under(node)),
+            ),
         }
     }
 
     /// The test pointed at among those of a line, else the selection, else the row's tests.
     fn target_tests(&self, scene: &Scene) -> Vec<TestId> {
         match self.state.selection() {
-            Some(selection) if self.state.panes.focus != Pane::Line => {
+            Some(selection) if !matches!(self.state.panes.focus, Pane::Line | Pane::Preview) => {
                 Vec::from_iter(&selection.tests)
             }
             _ => self.tests_here(scene),
@@ -220,6 +263,7 @@ impl View for ExploreView {
     fn node_here(&self, scene: &Scene) -> Option<NodeId> {
         match (self.state.panes.focus, self.state.tests.item()) {
             (Pane::Tests, Item::Node(node)) => Some(node),
+            (Pane::Preview, _) => self.state.preview.node,
             (Pane::Line, _) => first_node(&self.tests_here(scene), scene),
             _ => None,
         }
@@ -229,10 +273,8 @@ impl View for ExploreView {
         self.state.moved(pane, context);
     }
 
-    fn focus_moved(&mut self) {
-        if self.state.panes.focus.is_tree() {
-            self.state.is_zoomed = false;
-        }
+    fn takes_focus(&self, pane: Pane) -> bool {
+        pane != Pane::Preview || self.state.preview.node.is_some()
     }
 
     fn set_query(&mut self, query: &str, context: &mut ViewContext<'_>) {
@@ -244,6 +286,7 @@ impl View for ExploreView {
     }
 
     fn texts(&self) -> Vec<Arc<SourceText>> {
-        Vec::from_iter(self.state.viewer.text().cloned())
+        let source = self.state.viewer.text().cloned().into_iter();
+        source.chain(self.state.preview.texts()).collect()
     }
 }

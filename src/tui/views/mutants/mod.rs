@@ -159,7 +159,7 @@ impl View for MutantsView {
     const TAB: Tab = Tab {
         title: TITLE,
         name: "mutants",
-        keys: &["6"],
+        keys: &["3"],
         help: "Mutants: changes that no test notices",
     };
 

@@ -83,9 +83,13 @@ impl OverlapView {
     fn compare(&mut self, context: &ViewContext<'_>) {
         let analysis = context.scene.session.analysis().clone();
         let threshold = f64::from(self.threshold) / 100.0;
+        let of_diff = context.scene.diff().map(|diff| diff.changed.tests.clone());
         self.compared.ask(context.lanes, OVERLAP, move || {
             let overlap = Overlap::new(analysis);
-            let pairs = overlap.closest_pairs(threshold);
+            let mut pairs = overlap.closest_pairs(threshold);
+            if let Some(tests) = of_diff {
+                pairs.retain(|pair| tests.contains(pair.first) || tests.contains(pair.second));
+            }
             Compared { overlap, pairs }
         });
     }
@@ -192,7 +196,7 @@ impl View for OverlapView {
     const TAB: Tab = Tab {
         title: "Overlap",
         name: "overlap",
-        keys: &["3"],
+        keys: &["6"],
         help: "Overlap: the most similar tests",
     };
 

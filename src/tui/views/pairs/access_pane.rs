@@ -7,7 +7,8 @@ use ratatui::layout::Rect;
 use super::rows::verb;
 use crate::analysis::DataAccess;
 use crate::base::text;
-use crate::syntax::SourceText;
+use crate::syntax::{Condition, SourceText, conditions_on_the_way};
+use crate::tui::layout::below_first_row;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -18,15 +19,22 @@ const TAB_WIDTH: usize = 2;
 pub struct AccessPane {
     pub access: DataAccess,
     pub text: Option<Arc<SourceText>>,
+    /// What a test must bring about to get there.
+    conditions: Vec<Condition>,
 }
 
 impl AccessPane {
     pub fn of(access: &DataAccess, scene: &Scene) -> Self {
         let file = scene.coverage().find_file(&access.file);
         let sources = &scene.loaded().sources;
+        let text = file.and_then(|file| sources.open(file).text.clone());
+        let conditions = text
+            .as_ref()
+            .map(|text| conditions_on_the_way(text, access.line));
         Self {
             access: access.clone(),
-            text: file.and_then(|file| sources.open(file).text.clone()),
+            text,
+            conditions: conditions.unwrap_or_default(),
         }
     }
 
@@ -34,7 +42,7 @@ impl AccessPane {
         let access = &self.access;
         let place = format!("{}:{}", access.file, access.line);
         let place = text::truncate_start(&place, usize::from(area.width).saturating_sub(4));
-        let inner = Panel::titled(title, focus)
+        let mut inner = Panel::titled(title, focus)
             .tag(&(access.function.clone() + &verb(access)), Role::Text)
             .footer(styled![place => Role::Muted])
             .draw(canvas, area);
@@ -42,6 +50,17 @@ impl AccessPane {
             canvas.notice(inner, "This file is not in the recording.");
             return;
         };
+        // The innermost conditions tell most, and the code keeps half of the pane.
+        let left_out = (self.conditions.len()).saturating_sub(usize::from(inner.height / 2));
+        for condition in &self.conditions[left_out..] {
+            let words = text::without_code_marks(&condition.words);
+            let number = format!("{:>5}  ", condition.line);
+            canvas.write(
+                inner,
+                &styled![number => Role::Muted, words => Role::Warning],
+            );
+            inner = below_first_row(inner);
+        }
         let first = access
             .line
             .saturating_sub(u32::from(inner.height / 2))

@@ -121,7 +121,7 @@ impl TestCodePanes {
             }
             return;
         };
-        let place = text::truncate_start(&place(definition, scene), room);
+        let place = text::truncate_start(&scene.loaded().place_of(definition), room);
         let inner = panel
             .footer(styled![place => Role::Muted])
             .draw(canvas, area);
@@ -259,13 +259,4 @@ fn draw_row(
     code.scrolled_by(left)
         .draw(canvas, rest, line.number, &layers);
     rest
-}
-
-/// Where a test is written, as `path:line`. The path is from the project's root, if it is below
-/// that.
-fn place(definition: &Definition, scene: &Scene) -> String {
-    match scene.loaded().relative(Some(&definition.origin)) {
-        Some(path) => format!("{path}:{}", definition.line),
-        None => definition.place(),
-    }
 }

@@ -72,8 +72,13 @@ impl Ranking {
         let measure = self.measure;
         let scopes = context.scene.scopes.get().clone();
         self.scopes = scopes.clone();
+        let of_diff = context.scene.diff().map(|diff| diff.changed.tests.clone());
         self.figures.ask(context.lanes, FIGURES, move || {
-            TestFigures::new(&analysis, &scopes, measure)
+            let mut figures = TestFigures::new(&analysis, &scopes, measure);
+            if let Some(tests) = of_diff {
+                figures.ranked.retain(|row| tests.contains(row.test));
+            }
+            figures
         });
     }
 

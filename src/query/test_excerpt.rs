@@ -1,0 +1,66 @@
+//! The lines to read for one test: its function or `t.Run` call, or its row and the loop that runs
+//! the row.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use crate::base::hash::sha256;
+use crate::base::paths;
+use crate::model::{FileEvents, NodeId};
+use crate::source::{Definition, Origin};
+use crate::syntax::SourceText;
+use crate::workspace::Loaded;
+
+pub struct TestExcerpt {
+    pub definition: Definition,
+    pub parts: Vec<ExcerptPart>,
+}
+
+pub struct ExcerptPart {
+    pub text: Arc<SourceText>,
+    pub lines: RangeInclusive<u32>,
+    /// The lines of checks that a loop, a callback or a condition was recorded to keep from running.
+    pub unrun_checks: BTreeSet<u32>,
+}
+
+impl TestExcerpt {
+    /// `None` if the test's source is not at hand.
+    pub fn of(loaded: &Loaded, node: NodeId) -> Option<Self> {
+        let definition = loaded.definition(node)?;
+        let part = |origin: &Origin, text: &Arc<SourceText>, lines| ExcerptPart {
+            unrun_checks: unrun_checks(loaded, node, origin, text),
+            text: text.clone(),
+            lines,
+        };
+        let own_lines = definition.text.lines_of(&definition.range);
+        let mut parts = vec![part(&definition.origin, &definition.text, own_lines)];
+        if let Some(row_loop) = &definition.row_loop {
+            let package = loaded.coverage.nodes[node].package;
+            let file = loaded.test_files(package).file(row_loop.file);
+            parts.push(part(&file.origin, &file.text, row_loop.lines.clone()));
+        }
+        Some(Self { definition, parts })
+    }
+}
+
+fn unrun_checks(loaded: &Loaded, node: NodeId, file: &Origin, text: &SourceText) -> BTreeSet<u32> {
+    let coverage = &loaded.coverage;
+    let path = file.path();
+    let events_of = |node: NodeId| -> Option<&FileEvents> {
+        let checks = coverage.nodes[node].entry.facts.as_ref()?.checks.as_ref()?;
+        checks.by_file.get(paths::file_name(&path))
+    };
+    let recorded = Vec::from_iter(coverage.subtree(node).iter().filter_map(events_of));
+    if recorded.is_empty() {
+        return BTreeSet::new();
+    }
+    let hash = sha256(text.bytes());
+    let current = recorded.iter().filter(|it| hash.starts_with(&it.sha256));
+    let events = current.flat_map(|it| &it.events);
+    let mut lines: BTreeSet<u32> = events.clone().filter_map(|it| it.assertion_line).collect();
+    for event in events.filter(|event| event.kind.is_check()) {
+        lines.remove(&event.line);
+    }
+    lines
+}
