@@ -61,7 +61,7 @@ const RECORDING: [Shot; 8] = [
     Shot {
         keys: "\t\tjjj\r",
         awaited: "Line 26",
-        caption: "Enter on a line lists the tests that run it",
+        caption: "Enter on a line lists its tests, and shows the code of each",
     },
     Shot {
         keys: "\r",

@@ -6,7 +6,7 @@ use ratatui::buffer::Buffer;
 use regex::bytes::{Captures, Regex};
 
 /// noren's own glyphs, each with the character that stands for it.
-const ASCII: [(&str, char); 24] = [
+const ASCII: [(&str, char); 25] = [
     ("◆", '#'),
     ("◇", 'o'),
     ("≈", '%'),
@@ -18,7 +18,8 @@ const ASCII: [(&str, char); 24] = [
     ("⚑", 'P'),
     ("≠", '^'),
     ("●", '*'),
-    ("◦◌·…", '.'),
+    ("◦◌·", '.'),
+    ("…", '~'),
     ("⋮", ':'),
     ("│▏", '|'),
     ("┃▌", 'I'),

@@ -77,6 +77,14 @@ fn who_and_show_answer_for_a_line_and_a_file() {
         ["ex/m", "ex/m/b"]
     );
     folder
+        .noren(&["who", "F"])
+        .ok()
+        .says("a.go:3 F is run by 2 tests");
+    folder
+        .noren(&["who", "G"])
+        .exits(2)
+        .says("G: no such function");
+    folder
         .noren(&["who", "a.go:99"])
         .exits(2)
         .says("has only 8 lines");

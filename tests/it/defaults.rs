@@ -58,9 +58,11 @@ fn each_command_works_with_the_defaults_that_users_get() {
 #[test]
 fn no_command_is_left_out() {
     let help = Folder::empty().noren(&["--help"]).ok().out;
-    let (groups, _) = help.split_once("Arguments:").unwrap();
-    let rows = groups.lines().filter_map(|line| line.strip_prefix("  "));
+    let (listed, _) = help.split_once("Arguments:").unwrap();
+    let (main, others) = listed.split_once("More commands:").unwrap();
+    let rows = main.lines().filter_map(|line| line.strip_prefix("  "));
     let mut commands: BTreeSet<&str> = rows.filter_map(|row| row.split(' ').next()).collect();
+    commands.extend(others.split(',').map(str::trim));
     commands.remove("");
     commands.insert("help");
     let tried = STEPS.iter().filter_map(|(line, _)| line.split(' ').next());

@@ -63,7 +63,7 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
         .says("store.Store items New C Store.Double U Store.Drop D Store.Put U Store.Get R");
     assert_eq!(
         folder.json(&["gaps"])["pairs"][0]["data"],
-        "store.Store.items"
+        "ex/store.Store.items"
     );
     assert_eq!(
         column(&folder.json(&["redundant"])["drop"], "name"),

@@ -3,8 +3,10 @@
 use crossterm::event::{KeyModifiers, MouseButton, MouseEventKind};
 use proptest::prelude::*;
 use ratatui::layout::Size;
+use serde_json::{Value, json};
 
 use super::screen::{Edited, SOURCE, Screen, report};
+use crate::base::hash::sha256;
 use crate::tui::keymap::bindings;
 use crate::tui::theme::Role;
 
@@ -413,4 +415,24 @@ fn a_test_file_is_found_and_any_pane_can_have_the_whole_screen() {
         .shows("func TestNo")
         .lacks("All tests");
     screen.keys("esc").shows("func TestNo").shows("All tests");
+}
+
+#[test]
+fn a_failed_test_shows_its_whole_message_and_the_check_that_never_ran() {
+    let code = "package m\n\nfunc TestA(t *testing.T) {\n\tfor range none() {\n\t\tassert.True(t, F(true) == 1)\n\t}\n}\n";
+    let events = json!([{"line": 4, "kind": "loop", "assertionLine": 5}]);
+    let checks = json!({"a_test.go": {"sha256": &sha256(code.as_bytes())[..16], "events": events}});
+    let output = "    a_test.go:7: Not equal:\n    \texpected: 1\n    \tactual  : 2\n";
+    let mut recorded: Value = serde_json::from_str(&report(&[("TestA", TRUE)])).unwrap();
+    recorded["counts"][0]["noren"] =
+        json!({"outcome": "fail", "output": output, "facts": "", "checks": checks});
+    Screen::with(&[
+        ("a_test.go", code),
+        ("tobari/tobari.json", &recorded.to_string()),
+    ])
+    .keys("G")
+    .shows("F TestA")
+    .shows("expected: 1")
+    .shows("actual : 2")
+    .shows("5 ✗ assert.True");
 }

@@ -151,10 +151,10 @@ fn overlap_keeps_long_names_apart_and_its_neighbours_follow_the_cursor() {
         screen.shows(word);
     }
     screen
-        .shows("Nearest to · …Arguments_Exact")
-        .shows("c …Arguments_Maximum")
+        .shows("Nearest to · TestArguments_Exact")
+        .shows("c TestArguments_Maximum")
         .keys("j")
-        .shows("Nearest to · …Arguments_Maximum");
+        .shows("Nearest to · TestArguments_Maximum");
 }
 
 #[test]

@@ -36,7 +36,13 @@ pub fn fit_apart<S: AsRef<str>>(name: &str, others: &[S], cells: usize) -> Strin
             break;
         }
     }
-    let (_, (head, tail)) = best.unwrap_or_default();
+    let (fewest, (head, mut tail)) = best.unwrap_or_default();
+    let whole_words = tail.trim_start_matches(char::is_lowercase).to_owned();
+    if whole_words.len() * 2 > tail.len()
+        && lookalikes(&(head.clone(), whole_words.clone())) == fewest
+    {
+        tail = whole_words;
+    }
     text::truncate(&format!("{head}…{tail}"), cells)
 }
 
