@@ -14,14 +14,12 @@ import {
   names,
   packageOf,
 } from "./entries.js";
-import { coloured } from "./highlight.js";
 import { List } from "./list.js";
 import { currentRoute, go, link } from "./route.js";
 
 /** @import {Selection} from "./selection.js" */
 
 const MOST_NAMES = 5;
-const NO_CODE = "Its source was not at hand.";
 
 export class DetailsPane {
   #key = "";
@@ -144,7 +142,6 @@ async function describeTest(test) {
   const scoped = figures.scoped[test];
   const where = [detail.place ?? packageOf(entryOfTest[test]), seconds === null ? null : duration(seconds)];
   const reach = scoped === null ? "" : `, ${scoped} of those that it could reach`;
-  /** @type {HTMLElement[]} */
   const lines = [
     make("p", "muted", where.filter((part) => part !== null).join(" · ")),
     make("p", "", make("strong", "", index.verdicts[index.testVerdicts[test]].name), `: ${detail.reason}`),
@@ -156,6 +153,5 @@ async function describeTest(test) {
       make("p", "", "Stand-in: ", entryLink(entryOfTest[other]), " · ", link(comparisonOf(test, other), "compare")),
     );
   }
-  lines.push(detail.code === null ? make("p", "muted", NO_CODE) : make("pre", "test-code", ...coloured(detail.code)));
   return lines;
 }

@@ -10,6 +10,7 @@ import { LinePane } from "./line.js";
 import { address, go } from "./route.js";
 import { Selection } from "./selection.js";
 import { SourcePane } from "./source.js";
+import { TestCodePane } from "./test-code.js";
 import { TestTree } from "./test-tree.js";
 
 /** @import {Kinds} from "./jump.js" */
@@ -28,12 +29,13 @@ export class Explore {
   #source = new SourcePane();
   #line = new LinePane(() => this.#source.placeOf(this.#source.row));
   #details = new DetailsPane();
+  #testCode = new TestCodePane();
   start = this.#source.code;
   element = make(
     "div",
     "explore",
     make("div", "side trees", this.#tests.element, this.#folders.element),
-    this.#source.element,
+    make("div", "side texts", this.#source.element, this.#testCode.element),
     make("div", "side facts", this.#line.element, this.#details.element),
   );
 
@@ -52,7 +54,11 @@ export class Explore {
     this.#selection = selection;
     if (selection.unknown.length > 0) say(`This page has no test ${selection.unknown[0]}`);
     this.#tests.show(selection.entries);
-    const [place] = await Promise.all([this.#placeFor(route, selection), this.#details.show(selection)]);
+    const [place] = await Promise.all([
+      this.#placeFor(route, selection),
+      this.#details.show(selection),
+      this.#testCode.show(selection),
+    ]);
     if (turn !== this.#turn || !place) return;
     const { number, file, row } = place;
     if (number !== this.#source.number) this.#folders.show(number);

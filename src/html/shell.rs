@@ -30,6 +30,7 @@ const SCRIPTS: &str = scripts!(
     "source",
     "line",
     "details",
+    "test-code",
     "test-tree",
     "folders",
     "jump",

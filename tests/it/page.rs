@@ -130,5 +130,5 @@ fn in_a_browser_it_shows_what_the_commands_print() {
         .env("DEMO", demo.root())
         .env("HOSTILE", hostile.root())
         .env("HOSTILE_TEXT", HOSTILE_TEXT);
-    Ran::of(&mut node).ok().says("# pass 7");
+    Ran::of(&mut node).ok().says("# pass 11");
 }
