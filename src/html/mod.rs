@@ -56,7 +56,7 @@ impl HtmlPage {
         ];
         chunks.extend(suite::details(
             session,
-            &scopes,
+            scopes,
             prune_report.as_ref().ok(),
             &scrubber,
         )?);

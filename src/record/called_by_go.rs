@@ -27,8 +27,14 @@ pub fn run_for_go(words: &[OsString]) -> Option<Result<Done>> {
         [command, rest @ ..] if command == COMMAND => {
             Some(as_text(rest).and_then(|rest| run_for_noren(&rest)))
         }
-        [flag, tool @ ..] if flag == WITH_FACTS && is_tool_call(tool) => Some(follow(tool, true)),
-        tool if is_tool_call(tool) => Some(follow(tool, false)),
+        [flag, tool @ ..] if flag == WITH_FACTS && is_tool_call(tool) => {
+            let wanted = WantedProbes {
+                facts: true,
+                pairs: false,
+            };
+            Some(follow(tool, wanted))
+        }
+        tool if is_tool_call(tool) => Some(follow(tool, WantedProbes::default())),
         _ => None,
     }
 }
@@ -41,15 +47,11 @@ fn is_tool_call(words: &[OsString]) -> bool {
     !words.is_empty() && (is_for_package || words.iter().any(asks_for_version))
 }
 
-fn follow(words: &[OsString], facts: bool) -> Result<Done> {
+fn follow(words: &[OsString], wanted: WantedProbes) -> Result<Done> {
     let words = as_text(words)?;
     let tool = Tool {
         path: words[0].as_ref(),
         arguments: &words[1..],
-    };
-    let wanted = WantedProbes {
-        facts,
-        pairs: false,
     };
     follow::run_tool(&tool, wanted)
 }

@@ -6,13 +6,14 @@ use anyhow::{Result, ensure};
 
 use crate::gotool::Toolchain;
 use crate::gotool::toolexec::{WITH_FACTS, own_path, with_recording_flag};
+use crate::record::WantedProbes;
 
 /// The user's own `GOFLAGS`, with noren's flag.
-pub fn goflags(folder: &Path, with_facts: bool) -> Result<String> {
+pub fn goflags(folder: &Path, probes: WantedProbes) -> Result<String> {
     ensure!(
         cfg!(any(target_os = "linux", target_os = "macos")),
         "plain `go test` can record only on Linux and macOS; use `noren run`"
     );
-    let arguments: &[&str] = if with_facts { &[WITH_FACTS] } else { &[] };
+    let arguments: &[&str] = if probes.facts { &[WITH_FACTS] } else { &[] };
     with_recording_flag(&Toolchain::goflags_in(folder)?, &own_path()?, arguments)
 }

@@ -110,7 +110,7 @@ impl App {
         self.scene.follow_checkers(&self.lanes);
         self.report_expiry();
         let key = self.appearance.keys.name(Action::AllowDownloads);
-        if let Some(notice) = self.scene.scopes.follow(&self.scene.session, &key) {
+        if let Some(notice) = self.scene.scopes.follow(&self.scene.session, key) {
             self.status.announce(StyledText::new(notice, Role::Text));
         }
         self.tasks.rerun_saved(&self.scene.session, &self.lanes);

@@ -61,7 +61,7 @@ pub(super) fn add_up<'a>(
             .unwrap_or_default();
         by_program.entry(name).or_default().push(record);
     }
-    let given = LazyCell::new(|| bundles.iter().flat_map(|it| hashes_in(it)).collect());
+    let given = LazyCell::new(|| bundles.iter().flat_map(hashes_in).collect());
     let mut programs = Vec::new();
     for (name, mut records) in by_program {
         let has_several_builds = !records

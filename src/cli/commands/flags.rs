@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::cli::inputs::current_folder;
 use crate::cli::output;
 use crate::cli::status::Status;
+use crate::record::WantedProbes;
 use crate::task;
 
 #[derive(Debug, clap::Args)]
@@ -16,7 +17,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let goflags = task::flags::goflags(&current_folder()?, arguments.facts)?;
+    let probes = WantedProbes {
+        facts: arguments.facts,
+        pairs: false,
+    };
+    let goflags = task::flags::goflags(&current_folder()?, probes)?;
     output::print(|out| writeln!(out, "{goflags}"))?;
     Ok(Status::Fine)
 }

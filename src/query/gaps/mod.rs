@@ -17,7 +17,7 @@ use super::scope::Scope;
 use super::{Doubt, freshness};
 use crate::analysis::{Class, DataAccess, DataPair, Operator, PairStatus, SharedData};
 use crate::model::{BlockSet, FileId};
-use crate::session::Session;
+use crate::session::{CommitDiff, Session};
 
 /// The code that needs more tests. Each list has the recorded packages first, and then the riskiest.
 pub struct Gaps {
@@ -54,18 +54,18 @@ pub fn gaps(
     // Looking for doubts mostly waits for go and git.
     let (doubts, gaps) = rayon::join(
         || freshness::doubts(session, since, freshness::Expected::RecordedPackages),
-        || without_doubts(session, scope, shared_data, shown),
+        || without_doubts(session, since, scope, shared_data, shown),
     );
     Ok(Gaps { doubts, ..gaps? })
 }
 
 fn without_doubts(
     session: &Session,
+    since: Option<&CommitDiff>,
     scope: &Scope,
     shared_data: SharedData,
     shown: usize,
 ) -> Result<Gaps> {
-    let since = session.since()?;
     let wanted = Wanted {
         files: scope.files(session)?,
         changed: since.map(|since| since.blocks()),

@@ -103,7 +103,12 @@ impl<'p> Reader<'p, '_> {
                 let is_doubtful = is_edited
                     || self.evidence.has_pool(variable)
                     || self.evidence.may_ever_change(variable);
-                self.add_write(variable, site, is_doubtful);
+                let least = if is_doubtful {
+                    Access::Escape
+                } else {
+                    Access::Write
+                };
+                self.add_write(variable, site, least);
             }
             if is_edited || self.was_skipped(site) {
                 self.opened.push(site);
@@ -168,7 +173,13 @@ impl<'p> Reader<'p, '_> {
         let mut seen = FxHashSet::default();
         while let Some(site) = self.opened.pop() {
             for variable in self.binary.variables_at(site) {
-                self.add_write(variable, site, self.evidence.may_ever_change(variable));
+                let may_change = self.evidence.may_ever_change(variable);
+                let least = if may_change {
+                    Access::Escape
+                } else {
+                    Access::Write
+                };
+                self.add_write(variable, site, least);
             }
             for callee in self.binary.functions_at(site) {
                 if self.was_entered(callee) != Some(true) && seen.insert(callee) {
@@ -185,19 +196,14 @@ impl<'p> Reader<'p, '_> {
     fn add_own_assignments(&mut self, function: FileDeclaration<'p>) {
         for site in uses_in(function) {
             for variable in self.binary.variables_at(site) {
-                self.add_write(variable, site, false);
+                self.add_write(variable, site, Access::Write);
             }
         }
     }
 
-    /// `is_doubtful` says whether handing the variable on counts as a change too.
-    fn add_write(&mut self, variable: Variable<'p>, site: NameUse<'p>, is_doubtful: bool) {
-        let counts = match variable.shape.access(site.mention.usage) {
-            Access::Read => false,
-            Access::Escape => is_doubtful || variable.is_stored_at(site),
-            Access::Write => true,
-        };
-        if counts {
+    /// `least` is the least access that counts as a change. A store always does.
+    fn add_write(&mut self, variable: Variable<'p>, site: NameUse<'p>, least: Access) {
+        if variable.shape.access(site.mention.usage) >= least || variable.is_stored_at(site) {
             self.found.writes.push((variable, site));
         }
     }

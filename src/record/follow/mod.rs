@@ -5,6 +5,7 @@ mod package;
 mod started;
 mod tools;
 
+#[cfg(unix)]
 pub(super) use package::{EndedBinary, save};
 pub(super) use started::report_trouble;
 pub(super) use tools::run_tool;

@@ -7,12 +7,13 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::counters::Sources;
+use super::probes::Probing;
 use super::{cover, patches, probes, test_probes, variables};
 use crate::gotool::toolexec::Mode;
 
 /// Runs the compiler, and gives its exit status.
 pub(super) fn run(compiler: &Path, mut arguments: Vec<String>, mode: Mode) -> Result<i32> {
-    let has_probes = probes::take_mark(&mut arguments);
+    let probing = probes::take_mark(&mut arguments);
     let variables = match mode {
         Mode::Tests => variables::file_for(&arguments)?,
         Mode::Program => None,
@@ -23,15 +24,15 @@ pub(super) fn run(compiler: &Path, mut arguments: Vec<String>, mode: Mode) -> Re
 
     let mut uncounted = None;
     if cover::is_covered_by_go(&arguments) {
-        cover::prepare_for_compiler(&mut arguments, has_probes)?;
+        cover::prepare_for_compiler(&mut arguments, probing)?;
     } else if mode == Mode::Tests
         && let Some(sources) = Sources::among(&arguments)
     {
         let marked = sources.marked_as_uncounted(&arguments)?;
-        match sources.with_counters(compiler, &arguments, has_probes)? {
+        match sources.with_counters(compiler, &arguments, probing)? {
             None => arguments = marked,
             // If only probes break the package, whoever asked for them must see the build fail.
-            Some(counted) if has_probes => arguments = counted,
+            Some(counted) if probing == Probing::WithProbes => arguments = counted,
             Some(counted) => {
                 arguments = counted;
                 uncounted = Some(marked);

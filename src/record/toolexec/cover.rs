@@ -10,6 +10,7 @@ use regex::{Captures, Regex};
 use super::arguments::{value_of, write_beside_output};
 use super::patches::SEEN;
 use super::probes;
+use super::probes::Probing;
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::format::cover_metadata;
@@ -251,8 +252,8 @@ pub(super) fn is_covered_by_go(arguments: &[String]) -> bool {
 }
 
 /// Changes the compiler's arguments, for a package that Go has covered.
-pub(super) fn prepare_for_compiler(arguments: &mut [String], has_probes: bool) -> Result<()> {
-    if has_probes {
+pub(super) fn prepare_for_compiler(arguments: &mut [String], probing: Probing) -> Result<()> {
+    if probing == Probing::WithProbes {
         probes::use_probed_copies(arguments)?;
     }
     let is_variables = |word: &String| paths::file_name(word).starts_with("covervars.");

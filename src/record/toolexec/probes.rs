@@ -68,11 +68,22 @@ impl ProbeMarks {
     }
 }
 
-/// Takes the mark of [`ProbeMarks`] out of the compiler's arguments, and says whether it was there.
-pub(super) fn take_mark(arguments: &mut Vec<String>) -> bool {
+/// Takes the mark of [`ProbeMarks`] out of the compiler's arguments, and says what it asks for.
+pub(super) fn take_mark(arguments: &mut Vec<String>) -> Probing {
     let count = arguments.len();
     arguments.retain(|word| !word.starts_with(MARK));
-    arguments.len() < count
+    if arguments.len() < count {
+        Probing::WithProbes
+    } else {
+        Probing::Without
+    }
+}
+
+/// How a package is to be compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Probing {
+    WithProbes,
+    Without,
 }
 
 fn file_for(source: &Path, folder: &Path) -> PathBuf {
