@@ -100,11 +100,11 @@ pub fn find_function(loaded: &Loaded, wanted: &str) -> Result<FunctionStart> {
     let place = |it: &FunctionStart| format!("{}:{}", coverage.files[it.file].name, it.line);
     ensure!(
         found.len() < 2,
-        "{wanted} fits {} functions; name one as FILE:LINE: {}",
+        "{wanted} fits {} functions; put its type or package before it, or give FILE:LINE: {}",
         found.len(),
         some_of(found.iter().map(place), 5)
     );
     found.pop().with_context(|| {
-        format!("{wanted}: no such function; give its name, or FILE:LINE, such as cart.go:12")
+        format!("{wanted}: no such function outside the tests; give its name, or FILE:LINE, such as cart.go:12")
     })
 }

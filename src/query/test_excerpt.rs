@@ -18,6 +18,7 @@ pub struct TestExcerpt {
 }
 
 pub struct ExcerptPart {
+    pub origin: Origin,
     pub text: Arc<SourceText>,
     pub lines: RangeInclusive<u32>,
     /// The lines of checks that a loop, a callback or a condition was recorded to keep from running.
@@ -30,6 +31,7 @@ impl TestExcerpt {
         let definition = loaded.definition(node)?;
         let part = |origin: &Origin, text: &Arc<SourceText>, lines| ExcerptPart {
             unrun_checks: unrun_checks(loaded, node, origin, text),
+            origin: origin.clone(),
             text: text.clone(),
             lines,
         };

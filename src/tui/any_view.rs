@@ -56,6 +56,7 @@ impl<V: View> AnyView for V {
 
     fn set_visibility(&mut self, visibility: Visibility) {
         self.panes_mut().visibility = visibility;
+        self.panes_mut().is_zoomed = false;
     }
 
     fn focus(&self) -> usize {
@@ -97,6 +98,10 @@ impl<V: View> AnyView for V {
         let panes = self.panes_mut();
         if action == Action::Zoom || (action == Action::Cancel && panes.is_zoomed) {
             panes.is_zoomed = !panes.is_zoomed;
+            if panes.is_zoomed {
+                let key = context.appearance.keys.name(Action::Zoom);
+                context.say(format!("Zoomed; {key} shows all panes again"));
+            }
             return Response::Taken;
         }
         if View::act(self, action, context) == Response::Taken {

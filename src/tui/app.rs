@@ -163,6 +163,9 @@ impl App {
                 self.with_tabs(|tabs, context| tabs.compare(&a, b, context));
             }
             Intent::CopyCommands(tests) => self.copy_commands(&tests),
+            Intent::Edit { path, line } => self
+                .terminal_requests
+                .push(TerminalRequest::Edit { path, line }),
             Intent::BuildCallGraph => self.scene.scopes.start(&self.scene.session, &self.lanes),
             Intent::Prompt(label) => self.popups.open_prompt(label),
             Intent::Toggle {

@@ -1,5 +1,7 @@
 //! What a view is given to act with, and what it may ask of the rest of the explorer.
 
+use std::path::PathBuf;
+
 use super::action::Action;
 use super::appearance::Appearance;
 use super::scene::Scene;
@@ -62,6 +64,10 @@ pub enum Intent {
     VerifyAdvice,
     AskWhoChecks(CheckQuestion),
     CopyCommands(Vec<TestId>),
+    Edit {
+        path: PathBuf,
+        line: u32,
+    },
     BuildCallGraph,
     /// Removes the marks that the last reload left in the margin.
     ClearDelta,

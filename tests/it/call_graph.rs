@@ -111,7 +111,7 @@ fn code_that_is_edited_or_does_not_build_goes_by_functions() {
 fn the_explorer_shows_the_way_to_a_missed_line() {
     let folder = recorded();
     let on = [("NOREN_CALL_GRAPH", "on")];
-    let mut pty = Pty::start(&[NOREN], folder.root(), (120, 45), &on);
+    let mut pty = Pty::start(&[NOREN], folder.root(), (120, 60), &on);
     pty.wait_for("TestStart")
         .send("G")
         .wait_for("◇ func byValue");
@@ -125,7 +125,7 @@ fn the_explorer_shows_the_way_to_a_missed_line() {
 fn a_narrow_line_pane_still_says_where_the_test_turned_away() {
     let folder = recorded();
     let on = [("NOREN_CALL_GRAPH", "on")];
-    let mut pty = Pty::start(&[NOREN], folder.root(), (70, 45), &on);
+    let mut pty = Pty::start(&[NOREN], folder.root(), (70, 60), &on);
     pty.wait_for("TestStart")
         .send("G")
         .wait_for("◇ func byValue");

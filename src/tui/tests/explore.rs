@@ -402,8 +402,9 @@ fn a_case_shows_its_row_and_its_loop_in_the_tree_and_in_a_lines_list() {
     screen.keys("y");
     assert_eq!(screen.copied.len(), 1);
     assert!(!screen.copied[0].contains("^b$"), "{:?}", screen.copied);
-    screen.keys("tab e");
-    assert_eq!(screen.edited[0].line, 6);
+    screen.keys("tab e G e");
+    assert_eq!([0, 1].map(|nth| screen.edited[nth].line), [6, 10]);
+    screen.keys("esc").tints("= TestNo/b", Role::Cursor);
 }
 
 #[test]

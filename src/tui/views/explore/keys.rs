@@ -110,6 +110,13 @@ pub fn act(state: &mut ExploreState, action: Action, context: &mut ViewContext<'
         Action::Copy if state.panes.focus == Pane::Line => {
             context.ask(Intent::CopyCommands(state.line_tests.tests.clone()));
         }
+        Action::Edit if state.panes.focus == Pane::Preview => {
+            let width = state.panes.inner(Pane::Preview).width;
+            match state.preview.place_of_cursor(context.scene, width) {
+                Some((path, line)) => context.ask(Intent::Edit { path, line }),
+                None => return Response::Passed,
+            }
+        }
         Action::Sort => sort(state, context),
         Action::Filter => filter(state, context),
         Action::Search if state.panes.focus.is_tree() => prompt(state, "Filter", context),
@@ -238,7 +245,10 @@ fn cancel(state: &mut ExploreState, context: &mut ViewContext<'_>) {
         state.files.filter = None;
         state.files.query.clear();
         state.files.rebuild(analysis);
-    } else if matches!(state.panes.focus, Pane::Line | Pane::Preview) {
+    } else if state.panes.focus == Pane::Preview {
+        let is_of_tree = state.preview.node.map(Item::Node) == Some(state.tests.item());
+        state.panes.focus = if is_of_tree { Pane::Tests } else { Pane::Line };
+    } else if state.panes.focus == Pane::Line {
         state.panes.focus = Pane::Source;
     } else if !state.search.is_empty() {
         state.search.clear();

@@ -1,5 +1,6 @@
 //! The own code of the test under the cursor, below its message if it failed.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
@@ -21,7 +22,8 @@ const READ: Lane = Lane::named("preview");
 const TAB_WIDTH: usize = 2;
 const CELLS_IN_STEP: usize = 8;
 const TITLE: &str = "Test";
-const NOT_AT_HAND: &str = "Its source is not at hand. Name the checkout with --source PATH.";
+const NOT_AT_HAND: &str =
+    "Its source is not at hand. It was renamed or deleted, or noren needs --source PATH.";
 const SCENARIO: &str = "This is a scenario, so it has no Go code of its own.";
 
 #[derive(Default)]
@@ -81,6 +83,14 @@ impl Preview {
         self.rows = self.rows(scene, width.into()).len();
     }
 
+    /// The file and the line under the cursor, if that is on code which is on disk.
+    pub fn place_of_cursor(&self, scene: &Scene, width: u16) -> Option<(PathBuf, u32)> {
+        match self.rows(scene, width.into()).get(self.cursor.row)? {
+            Row::Code(part, line) => Some((part.origin.on_disk()?.to_owned(), *line)),
+            Row::Words(_) => None,
+        }
+    }
+
     fn parts(&self) -> &[ExcerptPart] {
         let excerpt = self.excerpt.value().and_then(Option::as_ref);
         excerpt.map_or(&[], |excerpt| &excerpt.parts)
@@ -113,10 +123,12 @@ impl Preview {
             };
             add_words(words, Role::Muted);
         }
-        for (index, part) in self.parts().iter().enumerate() {
-            if index > 0 {
+        let mut next_line = None;
+        for part in self.parts() {
+            if next_line.is_some_and(|next| next != *part.lines.start()) {
                 rows.push(Row::Words(StyledText::new("   ⋮", Role::Muted)));
             }
+            next_line = Some(part.lines.end() + 1);
             rows.extend(part.lines.clone().map(|line| Row::Code(part, line)));
         }
         rows

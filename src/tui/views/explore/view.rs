@@ -23,6 +23,8 @@ use crate::tui::widgets::{Canvas, List};
 /// The room from which the source shares its pane with the test's own code.
 const COLUMNS_FOR_TWO: u16 = 120;
 const ROWS_FOR_TWO: u16 = 22;
+/// The least room for a few rows each of the source, the line's tests and the test's code.
+const ROWS_FOR_THREE_SMALL: u16 = 16;
 
 #[derive(Default)]
 pub struct ExploreView {
@@ -103,12 +105,13 @@ impl ExploreView {
             return [source, line, preview];
         }
         if !is_low {
-            let [source, preview] = Layout::vertical(halves).areas(source);
+            let [source, preview] = Layout::vertical(Constraint::from_fills([3, 2])).areas(source);
             return [source, line, preview];
         }
         let all = source.union(line);
         match focus {
             Pane::Source | Pane::Files => [source, line, Rect::ZERO],
+            Pane::Line if all.height < ROWS_FOR_THREE_SMALL => [source, line, Rect::ZERO],
             Pane::Tests | Pane::Preview => {
                 let [source, preview] = Layout::vertical(Constraint::from_fills([2, 3])).areas(all);
                 [source, Rect::ZERO, preview]
