@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::gotool::Toolchain;
 use crate::gotool::toolexec::{WITH_FACTS, own_path, with_recording_flag};
-use crate::record::WantedProbes;
+pub use crate::record::WantedProbes;
 
 /// The user's own `GOFLAGS`, with noren's flag.
 pub fn goflags(folder: &Path, probes: WantedProbes) -> Result<String> {

@@ -5,8 +5,8 @@ use anyhow::Result;
 use crate::cli::inputs::current_folder;
 use crate::cli::output;
 use crate::cli::status::Status;
-use crate::record::WantedProbes;
 use crate::task;
+use crate::task::flags::WantedProbes;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
