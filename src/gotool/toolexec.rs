@@ -87,7 +87,11 @@ pub(super) fn without_recording_flag(goflags: &str) -> String {
 
 fn toolexec_in(word: &str) -> Option<&str> {
     let flag = FlagWord::of(word)?;
-    flag.value.filter(|_| flag.name == "toolexec")
+    if flag.name == "toolexec" {
+        flag.value
+    } else {
+        None
+    }
 }
 
 /// Whether the value of a `-toolexec` is one that `noren flags` prints, for any copy of noren.

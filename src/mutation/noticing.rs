@@ -79,7 +79,8 @@ pub(super) fn tests_that_notice_nothing(
 }
 
 /// The mutants that count for some tests, first those of the functions that the fewest tests call.
-/// Those are the tests' subjects, and a mutant of a shared constructor would mostly crash them all.
+/// Such functions are the tests' subjects. A mutant of a shared constructor would mostly crash them
+/// all.
 fn called_mutants<'a>(
     baseline: &Baseline<'_>,
     mutants: &'a [CompiledMutant<'a>],

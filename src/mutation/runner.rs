@@ -60,7 +60,7 @@ pub struct RunResult {
     /// How each of the requested tests ended. One that never started has no entry.
     pub outcomes: BTreeMap<TestId, Outcome>,
     pub(super) end: End,
-    /// Of the tests that failed, those that did so by a panic.
+    /// The tests that failed by a panic.
     pub(super) panicked: TestSet,
     /// How each run of a test function ended, in their order.
     pub(super) function_outcomes: Vec<Outcome>,

@@ -173,7 +173,9 @@ impl LinesOfFixes {
                 ..Self::default()
             },
         };
-        if let (Some(head), None) = (&head, &lines.gap) {
+        if let Some(head) = &head
+            && lines.gap.is_none()
+        {
             fixes::keep(&store, head, lines.to_stored());
         }
         lines

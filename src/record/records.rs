@@ -85,7 +85,9 @@ impl RecordReader<'_> {
                 mut label,
                 incomplete,
             } = record::read(&bytes, &is_wanted)?;
-            if let Some(only) = only_folder.filter(|_| !label.is_empty()) {
+            if let Some(only) = only_folder
+                && !label.is_empty()
+            {
                 only.clone_into(&mut label);
             }
             ensure!(

@@ -73,7 +73,9 @@ impl Stamp {
                 ..Content::default()
             })?
         };
-        if let Some(path) = test_log.filter(|_| log.is_some()) {
+        if let Some(path) = test_log
+            && log.is_some()
+        {
             // Go looks at a `stat` only inside the module, and at a `chdir` anywhere.
             let mut file = fs::OpenOptions::new().append(true).open(path)?;
             writeln!(file, "chdir {}", self.path.display())?;

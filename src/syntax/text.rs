@@ -37,6 +37,19 @@ impl SourceText {
         &self.bytes
     }
 
+    /// The column at which a byte of a line is drawn, from 0.
+    pub fn column_at(&self, line: u32, byte: usize, tab_width: usize) -> usize {
+        let mut cells = self.cells(line, tab_width);
+        let found = cells.find(|cell| cell.byte >= byte);
+        found.map_or(0, |cell| cell.column)
+    }
+
+    /// The cells that a line's indent takes.
+    pub fn indent_width(&self, line: u32, tab_width: usize) -> usize {
+        let code = crate::base::text::without_indent(self.line(line).unwrap_or_default());
+        self.column_at(line, code.start, tab_width)
+    }
+
     pub fn line_count(&self) -> u32 {
         self.line_starts.len() as u32
     }

@@ -100,8 +100,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
     let mut tests = Vec::from_iter(&suite.running(&blocks));
     let all_checkers = inputs::checkers(&session);
-    let checkers = checkers_of_row(&all_checkers, &listing, listing.row_of_line(line));
-    let checkers = checkers.filter(|_| function.is_none());
+    let checkers = match function {
+        Some(_) => None,
+        None => checkers_of_row(&all_checkers, &listing, listing.row_of_line(line)),
+    };
     let checking = checkers.and_then(LineCheckers::count);
     tests.sort_by_key(|&test| checkers_first(checkers, test));
     let description = if edited {

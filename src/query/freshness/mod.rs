@@ -32,7 +32,7 @@ struct FreshnessCheck<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Expected {
     WholeProject,
-    /// Those inside the recording, and any that the diff touches.
+    /// The packages inside the recording, and any that the diff touches.
     RecordedPackages,
 }
 

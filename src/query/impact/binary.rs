@@ -179,7 +179,7 @@ impl<'p> Binary<'p> {
             .find_map(|holder| self.variable_in(holder, word))
     }
 
-    /// Each text of each declaration that has several, the recorded ones first.
+    /// The edited declarations in each of their versions, the recorded one first.
     pub fn edited_declarations(&self) -> impl Iterator<Item = FileDeclaration<'p>> {
         let packages = self.packages.iter();
         let edited = packages.filter(|package| self.program.has_edits(package));

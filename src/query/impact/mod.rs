@@ -58,7 +58,10 @@ pub fn impact(
     let newest = recorded.max_by_key(|(_, package)| package.about.recorded_at);
     for package in context.packages().filter(|package| !package.dep_only) {
         let own = loaded.coverage.find_package(&package.import_path);
-        let for_outside = newest.filter(|_| !is_inside(package)).map(|(id, _)| id);
+        let for_outside = match newest {
+            Some((id, _)) if !is_inside(package) => Some(id),
+            _ => None,
+        };
         let state = match own.or(for_outside) {
             Some(recorded) => context.drift.recorded(recorded),
             // It is judged by how the recorded files differ, and by the diff.

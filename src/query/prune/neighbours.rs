@@ -19,7 +19,7 @@ pub(super) struct Neighbours<'a> {
 struct Group {
     /// Any one of the tests with these blocks and facts.
     example: TestId,
-    /// Those of them that were added.
+    /// The tests of the group that may be neighbours.
     members: BTreeSet<TestId>,
     /// The groups that run all of these blocks.
     supersets: OnceCell<Vec<usize>>,

@@ -174,7 +174,8 @@ impl Preview {
         }
         let gutter = styled![format!("{line:>digits$} ") => Role::Muted, glyph => Role::Uncovered];
         let rest = canvas.write_gutter(area, &gutter);
-        let indent = indent_of(&part.text, *part.lines.start()).min(indent_of(&part.text, line));
+        let indent_of = |line: u32| part.text.indent_width(line, TAB_WIDTH);
+        let indent = indent_of(*part.lines.start()).min(indent_of(line));
         CodeLine::new(&part.text, canvas.appearance)
             .with_tab_width(TAB_WIDTH)
             .scrolled_by(indent + self.left)
@@ -184,14 +185,6 @@ impl Preview {
 
 fn fits_title(name: &str, width: usize) -> bool {
     text::width(name) + text::width(TITLE) + text::width("  ·  ") <= width
-}
-
-fn indent_of(text: &SourceText, line: u32) -> usize {
-    let start = without_indent(text.line(line).unwrap_or_default()).start;
-    let mut cells = text.cells(line, TAB_WIDTH);
-    cells
-        .find(|cell| cell.byte >= start)
-        .map_or(0, |cell| cell.column)
 }
 
 /// What a test printed, without Go's own lines and the indents that would crowd a narrow pane.

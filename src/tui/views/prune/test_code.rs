@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 
 use super::alignment::{Excerpt, Line, LinePair, align};
-use crate::base::text::{self, count, without_indent};
+use crate::base::text::{self, count};
 use crate::model::TestId;
 use crate::source::Definition;
 use crate::syntax::SourceText;
@@ -229,18 +229,8 @@ fn draw_row(
     let mut rest =
         canvas.write_gutter(area, &styled![number => Role::Muted, glyph => Role::Accent]);
 
-    let column_of = |number: u32, byte: usize| {
-        let mut cells = text.cells(number, TAB_WIDTH);
-        cells
-            .find(|cell| cell.byte >= byte)
-            .map_or(0, |cell| cell.column)
-    };
-    let indent_of = |number: u32| {
-        column_of(
-            number,
-            without_indent(text.line(number).unwrap_or_default()).start,
-        )
-    };
+    let column_of = |number: u32, byte: usize| text.column_at(number, byte, TAB_WIDTH);
+    let indent_of = |number: u32| text.indent_width(number, TAB_WIDTH);
     let mut left = indent_of(text.line_at(definition.range.start)).min(indent_of(line.number));
     // A long row must show where it differs.
     let width = usize::from(rest.width);
