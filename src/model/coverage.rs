@@ -250,7 +250,7 @@ impl Coverage {
     }
 
     /// The top-level test that a node is, or is below.
-    pub(super) fn root_of(&self, node: NodeId) -> NodeId {
+    pub fn root_of(&self, node: NodeId) -> NodeId {
         self.self_and_ancestors(node).last().unwrap_or(node)
     }
 

@@ -72,6 +72,21 @@ pub fn names_above(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Entry {
+    /// What the test printed, without Go's own lines, and without the indents that would crowd a
+    /// narrow pane.
+    pub fn message_lines(&self) -> impl Iterator<Item = String> {
+        const FRAMING: [&str; 2] = ["=== ", "--- FAIL"];
+        let lines = self
+            .output
+            .as_deref()
+            .unwrap_or_default()
+            .lines()
+            .map(str::trim);
+        lines
+            .filter(|line| !line.is_empty() && !FRAMING.iter().any(|start| line.starts_with(start)))
+            .map(|line| line.replace('\t', " "))
+    }
+
     /// Whether the name is that of a Go test, example or fuzz target. Any other is a scenario's,
     /// which has no function.
     pub fn is_go_test(&self) -> bool {

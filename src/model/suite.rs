@@ -229,6 +229,11 @@ impl Suite {
         self.ordered_container(test).map(|_| KeepReason::Ordered)
     }
 
+    /// Whether a test is a scenario of a running program, which has no code to delete.
+    pub fn is_scenario(&self, test: TestId) -> bool {
+        self.coverage.packages[self.package_id(test)].has_scenarios()
+    }
+
     pub fn ordered_container(&self, test: TestId) -> Option<NodeId> {
         let mut lineage = self.coverage.self_and_ancestors(self.tests[test].node);
         lineage.find(|&node| self.coverage.nodes[node].entry.marks.ordered)

@@ -12,6 +12,7 @@ use crate::model::Coverage;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caveat {
     Pinned(usize),
+    Scenarios(usize),
     Unmeasured(usize),
     NoDurations,
     Untimed(usize),
@@ -31,8 +32,12 @@ pub fn caveats(planner: &Planner<'_>, advice: &SmallestSuite) -> Vec<Caveat> {
     let candidates = &advice.candidates;
     let mut caveats = Vec::new();
 
-    if !goal.pinned.is_empty() {
-        caveats.push(Caveat::Pinned(goal.pinned.len()));
+    let scenarios = goal.pinned.filter(|test| suite.is_scenario(test)).len();
+    if scenarios > 0 {
+        caveats.push(Caveat::Scenarios(scenarios));
+    }
+    if goal.pinned.len() > scenarios {
+        caveats.push(Caveat::Pinned(goal.pinned.len() - scenarios));
     }
     let unmeasured = suite
         .tests
@@ -112,6 +117,11 @@ impl Display for Caveat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Pinned(tests) => write!(f, "Kept because pinned: {}.", count(tests, "test")),
+            Self::Scenarios(all) => write!(
+                f,
+                "Kept because they have no code to delete: {}.",
+                count(all, "scenario")
+            ),
             Self::Unmeasured(tests) => write!(
                 f,
                 "Kept because unmeasured or not passing: {}.",

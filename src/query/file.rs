@@ -104,6 +104,11 @@ pub fn find_function(loaded: &Loaded, wanted: &str) -> Result<FunctionStart> {
         found.len(),
         some_of(found.iter().map(place), 5)
     );
+    let is_test = coverage.nodes.iter().any(|node| node.entry.name == wanted);
+    ensure!(
+        !is_test || !found.is_empty(),
+        "{wanted} is a test; `noren show {wanted}` prints what it runs"
+    );
     found.pop().with_context(|| {
         format!("{wanted}: no such function outside the tests; give its name, or FILE:LINE, such as cart.go:12")
     })

@@ -64,10 +64,10 @@ impl PlanRequest {
             "--by {0} needs a recording of them; make one with `noren run --{0}`",
             self.by.name()
         );
-        let with_caution = suite
+        let must_stay = suite
             .all_tests()
-            .filter(|test| suite.caution(test).is_some());
-        let pinned = pinned_tests(session, pins, &self.keep)?.union(&with_caution);
+            .filter(|test| suite.caution(test).is_some() || suite.is_scenario(test));
+        let pinned = pinned_tests(session, pins, &self.keep)?.union(&must_stay);
         let mut goal = Goal {
             by: self.by,
             weigh: self.weigh,

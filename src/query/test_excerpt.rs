@@ -3,13 +3,14 @@
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::base::hash::sha256;
 use crate::base::paths;
-use crate::model::{FileEvents, NodeId};
+use crate::model::{FileEvents, NodeId, PackageId};
 use crate::source::{Definition, Origin};
-use crate::syntax::SourceText;
+use crate::syntax::{LineMoves, SourceText, functions};
 use crate::workspace::Loaded;
 
 pub struct TestExcerpt {
@@ -44,6 +45,34 @@ impl TestExcerpt {
         }
         Some(Self { definition, parts })
     }
+}
+
+/// The recorded test function in which a test file first differs between two loads, and the line.
+pub fn edited_test(before: &Loaded, after: &Loaded, path: &Path) -> Option<(NodeId, u32)> {
+    let (_, old_text) = find_test_file(before, path)?;
+    let (package, new_text) = find_test_file(after, path)?;
+    if old_text == new_text {
+        return None;
+    }
+    let line = LineMoves::between(old_text, new_text).first_difference();
+    let mut all = functions(new_text).into_iter();
+    let function = all.find(|function| function.lines.contains(&line))?;
+    let package = &after.coverage.packages[package].name;
+    Some((after.coverage.find_node(package, &function.name)?, line))
+}
+
+fn find_test_file<'a>(loaded: &'a Loaded, path: &Path) -> Option<(PackageId, &'a Arc<SourceText>)> {
+    let has_file = |&package: &PackageId| {
+        loaded.packages[package]
+            .folder
+            .as_ref()
+            .and_then(Origin::on_disk)
+            == path.parent()
+    };
+    let package = loaded.packages.indices().find(has_file)?;
+    let mut files = loaded.test_files(package).files().iter();
+    let file = files.find(|file| file.origin.on_disk() == Some(path))?;
+    Some((package, &file.text))
 }
 
 fn unrun_checks(loaded: &Loaded, node: NodeId, file: &Origin, text: &SourceText) -> BTreeSet<u32> {

@@ -24,6 +24,34 @@ pub enum WeakReason {
     NoneInText,
 }
 
+/// What has become of the tests that an earlier load showed to be weak.
+#[derive(Default)]
+pub struct Mending {
+    /// The tests that were edited, and have not passed with their checks recorded since.
+    pub untried: TestSet,
+    /// How many tests have just passed with a check that ran.
+    pub mended: usize,
+}
+
+impl Mending {
+    pub fn advance(&self, before: &Session, after: &Session) -> Self {
+        let now = after.weak_tests();
+        let mut next = Self::default();
+        for old in &before.weak_tests().tests().union(&self.untried) {
+            let key = before.suite().key(old);
+            let Some(test) = after.suite().find(&key.package, &key.name) else {
+                continue;
+            };
+            if !after.suite().tests[test].sound || !now.recorded.contains(test) {
+                next.untried.extend([test]);
+            } else if !now.weak.contains_key(&test) {
+                next.mended += 1;
+            }
+        }
+        next
+    }
+}
+
 /// The weak tests among some: by their recorded checks, or by a skip in their text.
 pub fn weak_among(session: &Session, tests: &TestSet) -> BTreeMap<TestId, WeakReason> {
     let mut found = always_skipped(session, tests);
@@ -134,6 +162,18 @@ fn always_skipped(session: &Session, tests: &TestSet) -> BTreeMap<TestId, WeakRe
 }
 
 impl WeakReason {
+    /// The line of the test that is at fault, if one is.
+    pub fn line(&self) -> Option<&TestLine> {
+        match self {
+            Self::Recorded(Weakness::OnlyLogs(line))
+            | Self::Recorded(Weakness::MissedAssertion {
+                assertion: line, ..
+            })
+            | Self::AlwaysSkipped(line) => Some(line),
+            Self::Recorded(_) | Self::NoticesNothing(_) | Self::NoneInText => None,
+        }
+    }
+
     /// The kind's name in JSON. Scripts depend on these names.
     pub fn kind(&self) -> &'static str {
         match self {

@@ -54,7 +54,7 @@ actions! {
     }
     "Find" {
         Find "find" ["f", "ctrl-p"] "Find a test, file or function, or go to a line",
-        Search "search" ["/"] "Search the file, or filter the list",
+        Search "search" ["/"] "Search the code, or filter the list",
         Next "next" ["n"] "Next match, difference, or code worth a look",
         Previous "previous" ["N"] "Previous match, difference, or code worth a look",
         NextUnique "next_unique" ["u"] "Next ◆ unique code, which one test runs",
@@ -74,7 +74,7 @@ actions! {
         MarkRedundant "mark_redundant" ["a"] "Mark all redundant tests",
         Details "details" ["i"] "Show this test's details and output",
         Sort "sort" ["s"] "Sort the list another way",
-        Filter "filter" ["v"] "Filter the list by kind, such as redundant tests",
+        Filter "filter" ["v"] "Filter the list by kind, such as weak or redundant tests",
         Narrow "narrow" ["S"] "List only what changed, or everything",
         Level "level" ["t"] "Judge each subtest, or whole test functions",
     }

@@ -7,7 +7,6 @@ use super::app::{App, TerminalRequest};
 use super::cycle::next_of;
 use super::disabled_reason::disabled_reason;
 use super::intent::{Intent, SourceTarget};
-use super::messages;
 use super::palette_entries::palette_entries;
 use super::popups::{deleting, pages};
 use super::tasks::{AlteringTask, Task};
@@ -98,12 +97,7 @@ fn go_to_failure(app: &mut App) {
     let after_here = failures.iter().find(|&&node| Some(node) > here);
     let is_on_failure = here.is_some_and(|node| failures.contains(&node));
     match after_here.filter(|_| is_on_failure).or(failures.first()) {
-        Some(&node) => {
-            app.fulfil(Intent::GoTo(SourceTarget::Test(node)));
-            let entry = &app.scene.coverage().nodes[node].entry;
-            app.status
-                .warn(messages::of_failed_test(entry, &app.appearance.keys));
-        }
+        Some(&node) => app.fulfil(Intent::GoTo(SourceTarget::Test(node))),
         None => show_messages(app),
     }
 }

@@ -24,7 +24,7 @@ pub trait AnyView {
     fn set_focus(&mut self, position: usize);
     fn enter(&mut self, meant: &[TestId]);
     /// Places the panes, and keeps each cursor on screen.
-    fn arrange(&mut self, body: Rect);
+    fn arrange(&mut self, body: Rect, scene: &Scene);
     fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response;
     fn disabled_reason(&self, action: Action) -> Option<&'static str>;
     fn click(&mut self, at: Position, context: &mut ViewContext<'_>) -> Click;
@@ -73,7 +73,7 @@ impl<V: View> AnyView for V {
         self.entered(meant);
     }
 
-    fn arrange(&mut self, body: Rect) {
+    fn arrange(&mut self, body: Rect, scene: &Scene) {
         if !self.panes().is_shown() {
             self.panes_mut().placed.clear();
             return;
@@ -83,7 +83,9 @@ impl<V: View> AnyView for V {
         } else {
             self.layout(body)
         };
-        for &Placed { pane, area } in &placed {
+        self.panes_mut().placed.clone_from(&placed);
+        self.placed(scene);
+        for Placed { pane, area } in placed {
             // A list that is being computed afresh keeps its place.
             if let Some(list) = self.list(pane)
                 && list.rows > 0
@@ -91,7 +93,6 @@ impl<V: View> AnyView for V {
                 list.cursor.settle(list.rows, inside(area).height.into());
             }
         }
-        self.panes_mut().placed = placed;
     }
 
     fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {

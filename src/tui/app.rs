@@ -1,4 +1,4 @@
-//! The explorer's state, and how it follows its workers. It does no terminal I/O: it asks for that
+//! The explorer's state, and how it follows its tasks. It does no terminal I/O: it asks for that
 //! through effects.
 
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use ratatui::layout::Rect;
 use super::action::Action;
 use super::appearance::Appearance;
 use super::highlight::HighlightCache;
-use super::intent::{Intent, SourceTarget, ViewContext};
+use super::intent::{Intent, ViewContext};
 use super::layout::Areas;
 use super::messages;
 use super::popups::{Popups, altering, deleting};
@@ -24,18 +24,15 @@ use super::watching::Watch;
 use super::widgets::StyledText;
 use crate::analysis::Delta;
 use crate::base::text::{count, some_of};
-use crate::model::{FileId, TestId};
-use crate::query::Conclusion;
+use crate::model::TestId;
 use crate::query::commands;
 use crate::query::deletion::{self, Deletion};
 use crate::query::prune::{Grade, Note, TestsToDelete};
 use crate::session::lanes::Lanes;
-use crate::session::{Live, LiveUpdate, Reload, Session};
-use crate::source::Origin;
+use crate::session::{Live, Reload};
 use crate::task::choose::{Chooser, DropOrPin, Toggled};
 use crate::task::delete::Applied;
-use crate::task::run::RunOutcome;
-use crate::workspace::{Loaded, Loader};
+use crate::workspace::Loader;
 
 pub struct App {
     pub appearance: Appearance,
@@ -50,7 +47,7 @@ pub struct App {
     pub status: StatusBar,
     pub terminal_requests: Vec<TerminalRequest>,
     /// The note on expired evidence that the user was last shown.
-    reported_expiry: Option<Note>,
+    pub(super) reported_expiry: Option<Note>,
 }
 
 /// What the app asks the runtime to do.
@@ -135,7 +132,7 @@ impl App {
             self.tabs.in_row(),
             &self.appearance.keys,
         );
-        self.tabs.arrange(self.areas.body);
+        self.tabs.arrange(self.areas.body, &self.scene);
         self.popups.arrange(self.areas.body);
         self.appearance
             .highlights
@@ -349,57 +346,6 @@ impl App {
         }
     }
 
-    fn follow_live(&mut self) {
-        while let Some(news) = self.live.receive() {
-            match news {
-                LiveUpdate::Files {
-                    written,
-                    created,
-                    load,
-                    polling,
-                } => {
-                    self.tasks.note_written(written, &created, load);
-                    if let Some(reason) = polling {
-                        let words = format!(
-                            "Cannot watch for changes ({reason}), so looking once a second"
-                        );
-                        self.status.announce(StyledText::new(words, Role::Warning));
-                    }
-                }
-                LiveUpdate::Session { session, delta } => self.adopt(*session, delta),
-            }
-        }
-    }
-
-    /// Replaces the session, and with it everything that holds its ids.
-    fn adopt(&mut self, session: Session, delta: Delta) {
-        let mut old = std::mem::replace(&mut self.scene, Scene::new(session, delta));
-        self.scene.inherit(&mut old);
-        let is_reload = !self.scene.has_same_load(&old);
-        let changes = self.scene.delta.describe(&self.scene.analysis);
-        // A saved source or a rerun that changes nothing leaves the marks of the last real change.
-        if !is_reload
-            || (changes.is_none() && old.coverage().blocks == self.scene.coverage().blocks)
-        {
-            self.scene.delta = std::mem::take(&mut old.delta);
-        }
-        if !self.scene.has_same_ids(&old)
-            && let Err(error) = self.scene.session.changed()
-        {
-            self.status.warn(format!("{error:#}"));
-        }
-        if !self.scene.has_same_ids(&old) {
-            self.tasks.end_waiting(&self.lanes);
-        }
-        self.with_tabs(|tabs, context| tabs.adopt(&old, context));
-        if is_reload {
-            self.popups.forget_ids(&self.lanes);
-            self.report_reload(&old, changes.as_deref());
-        }
-        self.show_saved_file();
-        self.lanes.free(old);
-    }
-
     pub fn copy_commands(&mut self, tests: &[TestId]) {
         let commands = commands::for_tests(&self.scene.session, &tests.iter().copied().collect());
         let Some(first) = commands.first() else {
@@ -412,93 +358,5 @@ impl App {
         });
         self.terminal_requests
             .push(TerminalRequest::Copy(commands.join("\n")));
-    }
-
-    fn show_saved_file(&mut self) {
-        let watch = self.tasks.watch.as_mut();
-        let Some(path) = watch.and_then(|watch| watch.take_file_to_show(&self.live)) else {
-            return;
-        };
-        let sources = &self.scene.loaded().sources;
-        let is_saved =
-            |&file: &FileId| sources.origin(file).and_then(Origin::on_disk) == Some(&path);
-        if self.tabs.is_explore_shown()
-            && !self.popups.is_open()
-            && let Some(file) = self.scene.coverage().files.indices().find(is_saved)
-        {
-            self.fulfil(Intent::GoTo(SourceTarget::Edit(file)));
-        }
-    }
-
-    fn report_reload(&mut self, old: &Scene, changes: Option<&str>) {
-        self.status.note_update();
-        let is_loaded = |run: &mut Unreported| self.live.has_reached(run.load);
-        if let Some(run) = self.tasks.unreported.take_if(is_loaded) {
-            self.report_run(&run.outcome, changes);
-            return;
-        }
-        let before = old.loaded();
-        let after = self.scene.loaded();
-        let newest = |loaded: &Loaded| {
-            loaded
-                .coverage
-                .about_by_package
-                .values()
-                .map(|about| about.recorded_at)
-                .max()
-        };
-        if newest(after) > newest(before) {
-            self.tasks.has_trouble = false;
-        }
-        let is_quiet = self.status.message.is_none() && !self.tasks.is_running();
-        if let Some(message) = messages::of_reload(before, after, changes, &self.appearance.keys) {
-            self.status.announce(message);
-        } else if is_quiet && after.parsed > 0 && before.reports > 0 {
-            self.status
-                .announce(StyledText::new("Reloaded: no change", Role::Text));
-        }
-    }
-
-    /// Warns once that stored evidence has expired. The evidence is read with the advice, so that
-    /// the first screen does not wait for it.
-    fn report_expiry(&mut self) {
-        let Some(prune_report) = self.scene.prune_report() else {
-            return;
-        };
-        let note = prune_report
-            .notes
-            .iter()
-            .find(|note| matches!(note, Note::Expired(_)));
-        if note != self.reported_expiry.as_ref() {
-            self.reported_expiry = note.cloned();
-            if let Some(note) = note {
-                self.status.announce(StyledText::new(note, Role::Warning));
-            }
-        }
-    }
-
-    fn report_run(&mut self, outcome: &RunOutcome, changes: Option<&str>) {
-        let run = &outcome.run;
-        self.tasks.has_trouble = outcome.conclusion != Conclusion::Holds;
-        for trouble in run.errors.iter().chain(&run.warnings).rev() {
-            self.status.log(trouble.clone());
-        }
-        let may_move = !self.popups.is_open() && !self.tasks.is_watching();
-        if may_move
-            && let Some(failure) = run.failures.first()
-            && let Some(node) = self
-                .scene
-                .coverage()
-                .find_node(&failure.package, &failure.name)
-        {
-            self.fulfil(Intent::GoTo(SourceTarget::Test(node)));
-        }
-        self.status
-            .announce(messages::of_run(outcome, changes, &self.appearance.keys));
-        if let Some(task) = self.tasks.follow_up.take()
-            && !self.tasks.has_trouble
-        {
-            self.start(task);
-        }
     }
 }

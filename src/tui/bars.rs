@@ -72,6 +72,10 @@ fn advice(scene: &Scene, tests: &str) -> StyledLine {
         None => styled![format!("  {tests}") => Role::Text],
         Some(Ok(prune_report)) if prune_report.doubts.is_empty() => {
             let left = scene.candidates_left().count();
+            // Until the calls are compared, none found does not mean that there are none.
+            if left == 0 && prune_report.lacks_calls {
+                return styled![format!("  {tests}") => Role::Text];
+            }
             let role = if left == 0 {
                 Role::Text
             } else {

@@ -17,6 +17,11 @@ use crate::task::choose::DropOrPin;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceTarget {
     Test(NodeId),
+    /// A line of a test's own code.
+    TestLine {
+        node: NodeId,
+        line: u32,
+    },
     File(FileId),
     /// Where a file first differs from the recording.
     Edit(FileId),

@@ -7,8 +7,8 @@ use super::action::Action;
 use super::keys::Keys;
 use super::theme::Role;
 use super::widgets::StyledText;
-use crate::base::text::{self, count, some_of};
-use crate::model::{Entry, Suite};
+use crate::base::text::{count, some_of};
+use crate::model::Suite;
 use crate::query::checks::CheckedLines;
 use crate::query::deletion::Deletion;
 use crate::query::prune::Note;
@@ -36,36 +36,34 @@ pub fn of_run(outcome: &RunOutcome, changes: Option<&str>, keys: &Keys) -> Style
                 words += &format!(". {} ({key} has more)", error.trim());
             } else if run.counts.total() > 0 {
                 words += &format!(". {figures}");
+            } else if let Some(changes) = changes {
+                words += &format!(". {changes}");
             }
             StyledText::new(words, Role::Warning)
         }
     }
 }
 
+/// The words for how a new recording differs, with the number of weak tests that were mended.
+pub fn of_changes(in_coverage: Option<String>, mended: usize) -> Option<String> {
+    if mended == 0 {
+        return in_coverage;
+    }
+    let words = format!("{} no longer weak", count(mended, "test"));
+    Some([words].into_iter().chain(in_coverage).join(", "))
+}
+
 fn failure(run: &RunSummary, keys: &Keys) -> String {
     let mut words = run.counts.to_string();
     if let Some(failure) = run.failures.first() {
-        let message = text::truncate(failure.message.lines().next().unwrap_or_default(), 80);
-        let key = keys.name(Action::Details);
-        words += &format!(
-            ". {}: {message} ({key} on it shows the output)",
-            failure.name
-        );
+        let key = keys.name(Action::NextFailure);
+        words += &format!(": {}. {key} goes to the next", failure.name);
     }
     if !run.errors.is_empty() {
         let errors = count(run.errors.len(), "error");
         words += &format!(". {} shows {errors} too", keys.name(Action::Messages));
     }
     words
-}
-
-pub fn of_failed_test(entry: &Entry, keys: &Keys) -> String {
-    let output = entry.output.as_deref().unwrap_or_default();
-    let mut lines = output.lines().map(str::trim);
-    let first = lines.find(|line| !line.is_empty() && !line.starts_with(['=', '-']));
-    let message = text::truncate(first.unwrap_or("failed"), 80);
-    let key = keys.name(Action::Details);
-    format!("{}: {message} ({key} shows the output)", entry.label())
 }
 
 pub fn of_verify(verified: &Verified, suite: &Suite) -> StyledText {
@@ -104,7 +102,7 @@ pub fn of_verified_advice(pruned: &Pruned) -> Result<StyledText> {
     }
     let checked = pruned.checked.len();
     let words =
-        format!("Mutants and past bugs are tried: {tests} can go, {checked} of them ✓ verified");
+        format!("Mutants and past bugs are tried: {tests} can go, {checked} of them ★ verified");
     Ok(StyledText::new(words, Role::Text))
 }
 

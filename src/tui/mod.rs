@@ -28,6 +28,7 @@ mod palette_entries;
 mod panes;
 mod plain_terminal;
 mod popups;
+mod reloads;
 mod runtime;
 mod scene;
 mod settings;

@@ -5,6 +5,7 @@ use super::app::App;
 use super::views::{MUTANTS_TAB, PRUNE_TAB};
 use crate::analysis::Class;
 use crate::base::text::count;
+use crate::model::TestId;
 use crate::query::Doubt;
 use crate::query::prune::Grade;
 
@@ -22,6 +23,7 @@ pub fn next_step(app: &App) -> Option<NextStep> {
     }
     to_mend_the_recording(app)
         .or_else(|| to_finish_the_work(app))
+        .or_else(|| to_mend_weak_tests(app))
         .or_else(|| to_prune(app))
         .or_else(|| to_test_more(app))
 }
@@ -38,11 +40,14 @@ fn to_mend_the_recording(app: &App) -> Option<NextStep> {
     }
     if !scene.failures.is_empty() {
         let here = app.tabs.shown().node_here(scene);
-        if here.is_some_and(|node| scene.failures.contains(&node)) && app.test_here().is_some() {
-            return step("To see why it failed", Action::Details);
+        if scene.failures.iter().all(|&node| Some(node) == here) {
+            return step("To rerun it", Action::Run);
         }
         let tests = count(scene.failures.len(), "test");
         return step(format!("{tests} failed"), Action::NextFailure);
+    }
+    if test_pointed_at(app).is_some_and(|test| scene.mending.untried.contains(test)) {
+        return step("To try your edit", Action::Run);
     }
     if scene.loaded().left_out > 0 {
         let tests = count(scene.loaded().left_out, "earlier test");
@@ -63,6 +68,11 @@ fn to_mend_the_recording(app: &App) -> Option<NextStep> {
     None
 }
 
+fn test_pointed_at(app: &App) -> Option<TestId> {
+    app.tabs.shown().node_here(&app.scene)?;
+    app.test_here()
+}
+
 fn to_finish_the_work(app: &App) -> Option<NextStep> {
     let scene = &app.scene;
     if scene.what_if.dropped > 0 {
@@ -72,6 +82,19 @@ fn to_finish_the_work(app: &App) -> Option<NextStep> {
     if lines > 0 {
         let lines = count(lines, "changed line");
         return step(format!("{lines} never ran"), Action::NextUncovered);
+    }
+    None
+}
+
+fn to_mend_weak_tests(app: &App) -> Option<NextStep> {
+    let explore = app.tabs.explore();
+    let is_weak = |test: TestId| app.scene.weak_reason(test).is_some();
+    if app.tabs.is_explore_shown() && test_pointed_at(app).is_some_and(is_weak) {
+        return step("To give it a check", Action::Edit);
+    }
+    let weak = explore.weak_test_count();
+    if weak > 0 && explore.filters_weak_next() {
+        return step(count(weak, "weak test"), Action::Filter);
     }
     None
 }
@@ -88,14 +111,16 @@ fn to_prune(app: &App) -> Option<NextStep> {
         _ => format!("{copies} copies"),
     };
     if app.tabs.is_explore_shown() {
-        return match all {
-            0 => None,
-            _ if all == copies => step(copies_words, Action::Show(PRUNE_TAB)),
-            _ => step(
-                format!("{} can go", count(all, "test")),
-                Action::Show(PRUNE_TAB),
-            ),
-        };
+        if all == 0 && scene.prune_report()?.lacks_calls {
+            return step("To find weak tests and copies", Action::RecordFacts);
+        }
+        if all == 0 {
+            return None;
+        }
+        return step(
+            format!("{} can go", count(all, "test")),
+            Action::Show(PRUNE_TAB),
+        );
     }
     if app.tabs.shown().tab().title != PRUNE_TAB || !scene.prune_report()?.doubts.is_empty() {
         None

@@ -6,7 +6,7 @@ use ratatui::buffer::Buffer;
 use regex::bytes::{Captures, Regex};
 
 /// noren's own glyphs, each with the character that stands for it.
-const ASCII: [(&str, char); 25] = [
+const ASCII: [(&str, char); 27] = [
     ("◆", '#'),
     ("◇", 'o'),
     ("≈", '%'),
@@ -16,6 +16,8 @@ const ASCII: [(&str, char); 25] = [
     ("⊂", '<'),
     ("⊘", '/'),
     ("⚑", 'P'),
+    ("★", 'V'),
+    ("½", 'h'),
     ("≠", '^'),
     ("●", '*'),
     ("◦◌·", '.'),
@@ -80,7 +82,7 @@ mod tests {
     #[test]
     fn the_glyphs_of_one_place_stay_apart_in_ascii() {
         for of_place in glyphs().chunk_by(|a, b| a.place == b.place) {
-            let signs = of_place.iter().map(|glyph| glyph.sign.as_str()).unique();
+            let signs = of_place.iter().map(|glyph| glyph.sign).unique();
             let mut buffer = Buffer::with_lines([signs.filter(|&it| it != "12").join("")]);
             use_ascii(&mut buffer);
             let plain = Vec::from_iter(buffer.content.iter().map(|cell| cell.symbol()));

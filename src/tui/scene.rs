@@ -12,7 +12,7 @@ use crate::analysis::{
 use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId, TestSet};
 use crate::query::mutants::{self, MutantFilter, MutantResults};
 use crate::query::prune::{self, Candidate, PruneReport};
-use crate::query::weak::{WeakReason, recorded_reason};
+use crate::query::weak::{Mending, WeakReason, recorded_reason};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Changed, CommitDiff, Session};
 use crate::workspace::Loaded;
@@ -38,6 +38,7 @@ pub struct Scene {
     /// without waiting for the rest.
     pub checkers: Background<Arc<Checkers>>,
     pub dropped: TestSet,
+    pub mending: Mending,
     pub scopes: CallGraphLoader,
     /// The tests that failed or did not finish, ascending.
     pub failures: Vec<NodeId>,
@@ -74,6 +75,7 @@ impl Scene {
             advice: Background::default(),
             mutants: Background::default(),
             checkers: Background::default(),
+            mending: Mending::default(),
             scopes: CallGraphLoader::default(),
         }
     }
@@ -81,6 +83,7 @@ impl Scene {
     /// Takes over the advice, the mutants' results and the call graph of the scene before, as far
     /// as they still hold.
     pub fn inherit(&mut self, old: &mut Self) {
+        self.mending = old.mending.advance(&old.session, &self.session);
         let downloads = |scene: &Self| scene.session.settings().downloads;
         if self.has_same_load(old) && downloads(self) == downloads(old) {
             self.scopes = std::mem::take(&mut old.scopes);
@@ -149,12 +152,14 @@ impl Scene {
         })
     }
 
+    /// The weak tests. One that was edited stays among them until it has run again.
     pub fn weak_tests(&self) -> TestSet {
         let checkers = self.checkers.value().into_iter();
         let unnoticing = checkers.flat_map(|it| it.notices_nothing.keys().copied());
         self.session
             .weak_tests()
             .tests()
+            .union(&self.mending.untried)
             .union(&unnoticing.collect())
     }
 

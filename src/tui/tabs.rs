@@ -81,9 +81,9 @@ impl Tabs {
         }
     }
 
-    pub fn arrange(&mut self, body: Rect) {
+    pub fn arrange(&mut self, body: Rect, scene: &Scene) {
         for view in self.views_mut() {
-            view.arrange(body);
+            view.arrange(body, scene);
         }
     }
 

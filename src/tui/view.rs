@@ -82,6 +82,9 @@ pub trait View {
     /// Called when Tab or Back has moved the focus.
     fn focus_moved(&mut self) {}
 
+    /// Called once the panes have their areas, for one whose rows depend on its size.
+    fn placed(&mut self, _scene: &Scene) {}
+
     /// Whether Tab stops at a pane. Some pane must always take it.
     fn takes_focus(&self, _pane: Self::Pane) -> bool {
         true
@@ -122,9 +125,9 @@ pub struct Hint {
 }
 
 macro_rules! hints {
-    ($($action:ident => $label:literal),* $(,)?) => {
+    ($($action:ident $(($title:expr))? => $label:literal),* $(,)?) => {
         &[$($crate::tui::view::Hint {
-            action: $crate::tui::action::Action::$action,
+            action: $crate::tui::action::Action::$action $(($title))?,
             label: $label,
         }),*]
     };

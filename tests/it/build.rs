@@ -317,7 +317,10 @@ func TestB(*testing.T) { Do("a") }
     folder
         .noren(&["redundant", "--print", "run"])
         .ok()
-        .says("# Not for go test: one, of ex/server#scenarios");
+        .says("# Not for go test: one, two, of ex/server#scenarios");
+    folder
+        .noren(&["prune", "--no-run"])
+        .says("it is a scenario");
     assert_eq!(
         column(&folder.json(&["verify"])["keep"], "name"),
         ["one", "two", "TestA"]

@@ -75,7 +75,7 @@ fn a_save_runs_the_affected_tests_and_a_failure_stays_in_the_header() {
     let mut pty = watch(&folder);
     folder.edit("a.go", "return 1", "return 2");
     pty.wait_for("0 passed, 1 failed");
-    pty.send("E").wait_for("TestTrue: a_test.go:8: not one");
+    pty.send("E").wait_for("a_test.go:8: not one");
     assert!(header(pty.parser.screen()).contains("1 failed E"));
 
     folder.edit("a.go", "return 0", "return 1 - 1");
@@ -90,6 +90,15 @@ fn a_save_runs_the_affected_tests_and_a_failure_stays_in_the_header() {
             !header(screen).contains(" E ")
         });
     folder.noren(&["impact"]).says("0 tests affected");
+}
+
+#[test]
+fn a_saved_test_file_shows_the_edited_test() {
+    let folder = recorded(&TESTS);
+    let mut pty = watch(&folder);
+    pty.wait_for("can go");
+    folder.edit("a_test.go", "not one", "never one");
+    pty.wait_for("Test · TestTrue");
 }
 
 #[test]

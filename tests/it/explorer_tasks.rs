@@ -74,7 +74,7 @@ fn with_no_mutant_verify_cannot_tell() {
     pty.send("V\r")
         .wait_for("Could not tell: no mutant")
         .wait_for("no mutant to check with");
-    assert!(!pty.parser.screen().contents().contains("✓ verified"));
+    assert!(!pty.parser.screen().contents().contains("★ verified"));
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn verify_rescues_a_test_or_lets_the_plan_stand() {
     let mut pty = explore(&folder, &[]);
     pty.send("V\r")
         .wait_for("Rescued TestTwo")
-        .wait_for("✓ verified");
+        .wait_for("★ verified");
     pty.send("Gp")
         .wait_for("Pinned TestOne")
         .wait_for("leaves out 0 of");
@@ -99,7 +99,7 @@ fn verify_rescues_a_test_or_lets_the_plan_stand() {
     let mut pty = explore(&folder, &[]);
     pty.send("V\r")
         .wait_for("The smallest suite stands")
-        .wait_for("✓ verified");
+        .wait_for("★ verified");
     pty.send("gp").wait_for("leaves out 0 of");
     pty.send("V")
         .wait_for("A smallest suite leaves no test out");

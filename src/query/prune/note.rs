@@ -104,7 +104,7 @@ impl Display for Note {
                 count(*tried, "earlier change")
             ),
             Self::Checked => {
-                f.write_str("✓ marks those in whose code mutants showed no difference.")
+                f.write_str("★ marks those in whose code mutants showed no difference.")
             }
         }
     }

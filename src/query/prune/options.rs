@@ -52,7 +52,8 @@ pub struct PruneOptions {
 
 impl PruneOptions {
     /// The options for advice on some tests, without those whose recording is stale. `keep` pins
-    /// the tests that it fits, and `Selection::Chosen` takes the tests dropped in the explorer.
+    /// the tests that it fits, and `Selection::Chosen` takes the tests dropped in the explorer. With
+    /// `--since`, any other selection keeps to the tests of the change.
     pub fn for_advice(
         session: &Session,
         mut tests: TestSet,
@@ -62,6 +63,8 @@ impl PruneOptions {
         if selection == TestsToDelete::Chosen {
             let dropped = &session.after_drops()?.analysis.dropped;
             tests = tests.filter(|test| dropped[test]);
+        } else if let Some(changed) = session.changed()? {
+            tests = tests.filter(|test| changed.tests.contains(test));
         }
         let options = Self::new(session, tests, keep, selection)?;
         let (lines_of_fixes, options) = rayon::join(

@@ -109,6 +109,9 @@ impl<'a> PackageTests<'a> {
         if let Some(caution) = suite.caution(test) {
             return Some(Reason::SetAside(caution.to_string()));
         }
+        if suite.is_scenario(test) {
+            return Some(Reason::Scenario);
+        }
         if name.starts_with("Example") {
             return Some(Reason::Example);
         }

@@ -20,6 +20,7 @@ pub enum Reason {
     FuzzSeed,
     FromData,
     NotWritten,
+    Scenario,
     NotDeletable(Refusal),
     UsedElsewhere,
     MayShareState,
@@ -127,7 +128,9 @@ impl Reason {
             Self::Example => "example",
             Self::FuzzSeed => "fuzz_seed",
             Self::FromData => "data_file",
-            Self::NotWritten | Self::NotDeletable(_) | Self::UsedElsewhere => "no_place",
+            Self::NotWritten | Self::Scenario | Self::NotDeletable(_) | Self::UsedElsewhere => {
+                "no_place"
+            }
             Self::MayShareState
             | Self::Prepared
             | Self::Needed
@@ -195,6 +198,7 @@ impl Display for Reason {
             Self::Example => f.write_str("an Example is documentation"),
             Self::FuzzSeed => f.write_str("a seed for fuzzing"),
             Self::FromData => f.write_str("its case comes from a data file"),
+            Self::Scenario => f.write_str("it is a scenario, which has no code to delete"),
             Self::NotWritten => f.write_str("its code cannot be found or read"),
             Self::NotDeletable(refusal) => refusal.fmt(f),
             Self::UsedElsewhere => f.write_str("other test code uses its table or its function"),

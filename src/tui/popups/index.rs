@@ -1,7 +1,9 @@
 //! Everything that the finder can find, and searching it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use fuzzy_matcher::FuzzyMatcher;
@@ -9,7 +11,7 @@ use fuzzy_matcher::skim::SkimMatcherV2;
 use rayon::prelude::*;
 
 use crate::base::text;
-use crate::model::{FileId, IdRange, PackageId};
+use crate::model::{FileId, IdRange, NodeId, PackageId};
 use crate::syntax::functions;
 use crate::tui::intent::SourceTarget;
 use crate::workspace::Loaded;
@@ -21,6 +23,13 @@ const HITS_KEPT: usize = 200;
 #[derive(Default)]
 pub struct Index {
     entries: OnceLock<Vec<SearchEntry>>,
+    test_files: OnceLock<Vec<IndexedTestFile>>,
+}
+
+struct IndexedTestFile {
+    name: String,
+    /// The file's recorded test functions, with their lines. It is never empty.
+    tests: Vec<(NodeId, RangeInclusive<u32>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,13 +70,20 @@ impl Index {
     /// Finds the entries that fit a query. Each word must fit an entry's label, or occur in its
     /// place. `FILE:LINE` also finds that line.
     pub fn search(&self, loaded: &Loaded, query: &str) -> SearchResults {
+        let test_files = self.test_files.get_or_init(|| {
+            let packages = IdRange::of(&loaded.coverage.packages).par_iter();
+            packages
+                .flat_map_iter(|package| test_files(loaded, package))
+                .collect()
+        });
         let mut lines = SearchResults::default();
         if let Some((file, number)) = query.trim().rsplit_once(':')
             && let Ok(line) = number.parse::<NonZeroU32>()
         {
-            lines = Search::new(file).among(&line_entries(loaded, line.get()));
+            lines = Search::new(file).among(&line_entries(loaded, test_files, line.get()));
         }
-        let named = Search::new(query).among(self.entries.get_or_init(|| entries(loaded)));
+        let named =
+            Search::new(query).among(self.entries.get_or_init(|| entries(loaded, test_files)));
         lines.hits.extend(named.hits);
         lines.total += named.total;
         lines
@@ -136,7 +152,7 @@ impl SearchEntry {
     }
 }
 
-fn entries(loaded: &Loaded) -> Vec<SearchEntry> {
+fn entries(loaded: &Loaded, test_files: &[IndexedTestFile]) -> Vec<SearchEntry> {
     let coverage = &loaded.coverage;
     let mut entries = Vec::new();
     for (id, file) in coverage.files.iter_enumerated() {
@@ -147,52 +163,75 @@ fn entries(loaded: &Loaded) -> Vec<SearchEntry> {
             SourceTarget::File(id),
         ));
     }
-    let packages = IdRange::of(&coverage.packages).par_iter();
-    entries.par_extend(packages.flat_map_iter(|package| test_file_entries(loaded, package)));
+    let mut file_of_test = BTreeMap::new();
+    for file in test_files {
+        let first_test = SourceTarget::Test(file.tests[0].0);
+        entries.push(SearchEntry::new(
+            "file",
+            &file.name,
+            String::new(),
+            first_test,
+        ));
+        file_of_test.extend(
+            file.tests
+                .iter()
+                .map(|&(node, _)| (node, file.name.as_str())),
+        );
+    }
     let files = IdRange::of(&coverage.files).par_iter();
     entries.par_extend(files.flat_map_iter(|file| function_entries(loaded, file)));
     for (id, node) in coverage.nodes.iter_enumerated() {
-        let package = loaded.short_package(node.package).to_owned();
+        let file = file_of_test.get(&coverage.root_of(id)).copied();
+        let place = file.unwrap_or_else(|| loaded.short_package(node.package));
         entries.push(SearchEntry::new(
             "test",
             node.entry.label(),
-            package,
+            place.to_owned(),
             SourceTarget::Test(id),
         ));
     }
     entries
 }
 
-/// An entry for each test file, which leads to the first of its tests.
-fn test_file_entries(loaded: &Loaded, package: PackageId) -> Vec<SearchEntry> {
+/// The files of a package's recorded tests.
+fn test_files(loaded: &Loaded, package: PackageId) -> Vec<IndexedTestFile> {
     let coverage = &loaded.coverage;
-    let mut entries = Vec::new();
+    let mut files = Vec::new();
     for file in loaded.test_files(package).files() {
-        let node_of = |name: &str| coverage.find_node(&coverage.packages[package].name, name);
-        let first = functions(&file.text)
-            .iter()
-            .find_map(|it| node_of(&it.name));
-        if let Some(node) = first {
+        let mut tests = Vec::new();
+        for function in functions(&file.text) {
+            if let Some(node) = coverage.find_node(&coverage.packages[package].name, &function.name)
+            {
+                tests.push((node, function.lines));
+            }
+        }
+        if !tests.is_empty() {
             let name = loaded.relative(Some(&file.origin));
             let name = name.unwrap_or_else(|| file.origin.path().to_string());
-            entries.push(SearchEntry::new(
-                "file",
-                &name,
-                String::new(),
-                SourceTarget::Test(node),
-            ));
+            files.push(IndexedTestFile { name, tests });
         }
     }
-    entries
+    files
 }
 
-/// An entry for line number `line` of each file.
-fn line_entries(loaded: &Loaded, line: u32) -> Vec<SearchEntry> {
+/// An entry for line number `line` of each file. In a test file, it must be within a test.
+fn line_entries(loaded: &Loaded, test_files: &[IndexedTestFile], line: u32) -> Vec<SearchEntry> {
     let mut entries = Vec::new();
+    let mut add = |name: &str, target: SourceTarget| {
+        entries.push(SearchEntry::new(
+            "line",
+            &format!("{name}:{line}"),
+            String::new(),
+            target,
+        ));
+    };
     for (file, about) in loaded.coverage.files.iter_enumerated() {
-        let label = format!("{}:{line}", about.name);
-        let target = SourceTarget::LineNow { file, line };
-        entries.push(SearchEntry::new("line", &label, String::new(), target));
+        add(&about.name, SourceTarget::LineNow { file, line });
+    }
+    for file in test_files {
+        if let Some(&(node, _)) = file.tests.iter().find(|(_, lines)| lines.contains(&line)) {
+            add(&file.name, SourceTarget::TestLine { node, line });
+        }
     }
     entries
 }

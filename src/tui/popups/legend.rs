@@ -1,5 +1,6 @@
 //! What each glyph means.
 
+use self::GlyphPlace::{Code, File, Margin, Test};
 use crate::analysis::{Class, Verdict};
 use crate::tui::theme::Role;
 
@@ -13,7 +14,7 @@ pub enum GlyphPlace {
 
 pub struct Glyph {
     pub place: GlyphPlace,
-    pub sign: String,
+    pub sign: &'static str,
     pub role: Role,
     pub meaning: String,
 }
@@ -29,87 +30,49 @@ impl GlyphPlace {
     }
 }
 
+/// The signs that are not those of a [`Class`] or a [`Verdict`].
+#[rustfmt::skip]
+const OTHER_SIGNS: [(GlyphPlace, &str, Role, &str); 24] = [
+    (Code, "12", Role::Muted, "the number of tests that run the line"),
+    (Code, "◇", Role::Uncovered, "the selected tests could reach it, and missed it"),
+    (Code, "✓", Role::Unique, "checked: a test's check fails for a mutant of the line"),
+    (Code, "!", Role::Uncovered, "not checked: a mutant survives, or only weak tests run it"),
+    (Code, "~", Role::Warning, "the line, file or weak test was edited since it was recorded"),
+    (Code, "≠", Role::Warning, "two tests differ in this line, or in what it does for them"),
+    (Code, "A", Role::Redundant, "in a comparison: only A runs it"),
+    (Code, "B", Role::Unique, "in a comparison: only B runs it"),
+    (Code, "⋮", Role::Muted, "lines are left out here"),
+    (Code, "›", Role::Muted, "the line goes on beyond the pane"),
+    (Test, "F", Role::Uncovered, "failed"),
+    (Test, "!", Role::Warning, "weak: it runs code, and checks none of it"),
+    (Test, "●", Role::Accent, "marked"),
+    (Test, "◦", Role::Accent, "some of the tests below it are marked"),
+    (Test, "▸", Role::Muted, "folded"),
+    (Test, "▾", Role::Muted, "unfolded"),
+    (Test, "⊘", Role::Warning, "dropped: shown as if it were gone"),
+    (Test, "⚑", Role::Accent, "pinned: noren always keeps it"),
+    (Test, "★", Role::Unique, "verified: no mutant or past bug speaks for keeping it"),
+    (Margin, "▌", Role::Accent, "changed since the commit given to --since"),
+    (Margin, "+", Role::Unique, "newly covered, since the last reload"),
+    (Margin, "-", Role::Uncovered, "no longer covered or checked, after a reload or with the drops"),
+    (Margin, "*", Role::Unique, "left to one test by the drops"),
+    (Margin, "½", Role::Warning, "a condition went one way only"),
+];
+
 pub fn glyphs() -> Vec<Glyph> {
     let mut all = Vec::new();
-    let mut add = |place: GlyphPlace, sign: &str, role: Role, meaning: &str| {
+    let mut add = |place: GlyphPlace, sign: &'static str, role: Role, meaning: String| {
         all.push(Glyph {
             place,
-            sign: sign.to_owned(),
+            sign,
             role,
-            meaning: meaning.to_owned(),
+            meaning,
         });
     };
     for class in Class::ALL {
         let meaning = format!("{}: {}", class.name(), meaning_of_class(class));
-        add(GlyphPlace::Code, class.glyph(), class.into(), &meaning);
+        add(Code, class.glyph(), class.into(), meaning);
     }
-    add(
-        GlyphPlace::Code,
-        "12",
-        Role::Muted,
-        "the number of tests that run the line",
-    );
-    add(
-        GlyphPlace::Code,
-        "◆",
-        Role::Unique,
-        "with tests selected: only they run it",
-    );
-    add(
-        GlyphPlace::Code,
-        "◇",
-        Role::Uncovered,
-        "with tests selected: they could reach it, and missed it",
-    );
-    add(
-        GlyphPlace::Code,
-        "✓",
-        Role::Unique,
-        "checked: a test's check fails for a mutant of the line",
-    );
-    add(
-        GlyphPlace::Code,
-        "!",
-        Role::Uncovered,
-        "only run: no check fails for any mutant of the line",
-    );
-    add(
-        GlyphPlace::Code,
-        "~",
-        Role::Warning,
-        "edited since it was recorded",
-    );
-    add(
-        GlyphPlace::Code,
-        "≠",
-        Role::Warning,
-        "a line in which a test and its stand-in differ",
-    );
-    add(
-        GlyphPlace::Code,
-        "A",
-        Role::Redundant,
-        "in a comparison: only A runs it",
-    );
-    add(
-        GlyphPlace::Code,
-        "B",
-        Role::Unique,
-        "in a comparison: only B runs it",
-    );
-    add(
-        GlyphPlace::Code,
-        "⋮",
-        Role::Muted,
-        "lines are left out here",
-    );
-    add(
-        GlyphPlace::Code,
-        "›",
-        Role::Muted,
-        "the line goes on beyond the pane",
-    );
-
     for verdict in Verdict::ALL {
         let kind = if verdict.is_redundant() {
             ", so redundant"
@@ -117,91 +80,25 @@ pub fn glyphs() -> Vec<Glyph> {
             ""
         };
         let meaning = format!("{}{kind}: {}", verdict.name(), meaning_of_verdict(verdict));
-        add(GlyphPlace::Test, verdict.glyph(), verdict.into(), &meaning);
+        add(Test, verdict.glyph(), verdict.into(), meaning);
     }
-    add(GlyphPlace::Test, "F", Role::Uncovered, "failed");
+    for (place, sign, role, meaning) in OTHER_SIGNS {
+        add(place, sign, role, meaning.to_owned());
+    }
     add(
-        GlyphPlace::Test,
-        "◦",
-        Role::Accent,
-        "some of the tests below it are marked",
-    );
-    add(GlyphPlace::Test, "▸", Role::Muted, "folded, and ▾ unfolded");
-    add(GlyphPlace::Test, "●", Role::Accent, "marked");
-    add(
-        GlyphPlace::Test,
-        "⊘",
-        Role::Warning,
-        "dropped: shown as if it were gone",
-    );
-    add(
-        GlyphPlace::Test,
-        "⚑",
-        Role::Accent,
-        "pinned: noren always keeps it",
-    );
-    add(
-        GlyphPlace::Test,
-        "✓",
-        Role::Unique,
-        "verified: no mutant or past bug speaks for keeping it",
-    );
-
-    add(
-        GlyphPlace::Margin,
-        "▌",
-        Role::Accent,
-        "changed since the commit given to --since",
-    );
-    add(
-        GlyphPlace::Margin,
-        "+",
-        Role::Unique,
-        "newly covered, since the last reload",
-    );
-    add(
-        GlyphPlace::Margin,
-        "-",
-        Role::Uncovered,
-        "no longer covered or checked, after a reload or with the drops",
-    );
-    add(
-        GlyphPlace::Margin,
-        "*",
-        Role::Unique,
-        "left to one test by the drops",
-    );
-    add(
-        GlyphPlace::Margin,
-        "!",
-        Role::Warning,
-        "not checked: a mutant survived, or only weak tests run it",
-    );
-    add(
-        GlyphPlace::Margin,
-        "?",
-        Role::Warning,
-        "a condition went one way only, or A and B differ here",
-    );
-    add(
-        GlyphPlace::File,
-        "!",
-        Role::Warning,
-        "changed since it was recorded",
-    );
-    add(
-        GlyphPlace::File,
+        File,
         "?",
         Role::Muted,
-        "its source was not found",
+        "its source was not found".to_owned(),
     );
+    all.sort_by_key(|glyph| glyph.place);
     all
 }
 
 fn meaning_of_class(class: Class) -> &'static str {
     match class {
         Class::Uncovered => "it never ran, or a part of the line did not",
-        Class::Unique => "exactly one test runs it",
+        Class::Unique => "exactly one test runs it, or only the selected ones",
         Class::Redundant => "only redundant tests run it",
         Class::Shared => "several tests run it",
         Class::Outside => "it ran, but in no test",

@@ -38,7 +38,7 @@ fn a_line_that_only_a_weak_test_runs_is_marked_and_so_is_the_test() {
 #[test]
 fn the_weak_tests_can_be_listed_and_the_summary_counts_their_code() {
     Screen::demo()
-        .keys("v v v v v v v v")
+        .keys("v")
         .shows("All tests 1 ")
         .shows("TestSplit_ZeroWays")
         .keys("4")
@@ -49,7 +49,7 @@ fn the_weak_tests_can_be_listed_and_the_summary_counts_their_code() {
 fn a_half_tried_condition_says_what_is_missing() {
     Screen::demo()
         .keys("f money/money.go enter m m j j")
-        .shows("?75 2 │ if a < 0 { never true")
+        .shows("½75 2 │ if a < 0 { never true")
         .shows("`a < 0` never true");
 }
 

@@ -3,15 +3,13 @@
 use crossterm::event::{KeyModifiers, MouseButton, MouseEventKind};
 use proptest::prelude::*;
 use ratatui::layout::Size;
-use serde_json::{Value, json};
 
 use super::screen::{Edited, SOURCE, Screen, report};
-use crate::base::hash::sha256;
 use crate::tui::keymap::bindings;
 use crate::tui::theme::Role;
 
-const TRUE: &str = "[0,1],[1,3],[2,0]";
-const FALSE: &str = "[0,1],[1,0],[2,1]";
+pub const TRUE: &str = "[0,1],[1,3],[2,0]";
+pub const FALSE: &str = "[0,1],[1,0],[2,1]";
 
 fn three_tests() -> Screen {
     Screen::with_tests(&[
@@ -103,7 +101,7 @@ fn details_lead_to_a_stand_in() {
 fn the_trees_filter_and_sort() {
     let mut screen = three_tests();
     screen
-        .keys("v")
+        .keys("v v")
         .shows("Tests · redundant")
         .shows("= b")
         .lacks("1 unique")
@@ -357,83 +355,4 @@ fn the_finder_goes_to_a_line_of_a_file() {
         .keys("f money.go:99999 enter")
         .shows("money/money.go")
         .shows("has no statement");
-}
-
-const TABLE: &str = "package m
-
-func TestNo(t *testing.T) {
-	cases := []struct{ name string }{
-		{\"a\"},
-		{\"b\"},
-	}
-	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) { check(t, F(false)) })
-	}
-}
-";
-
-fn with_table() -> Screen {
-    let tests = [
-        ("TestNo", ""),
-        ("TestNo/a", FALSE),
-        ("TestNo/b", FALSE),
-        ("TestYes", TRUE),
-    ];
-    Screen::with(&[
-        ("a_test.go", TABLE),
-        ("tobari/tobari.json", &report(&tests)),
-    ])
-}
-
-#[test]
-fn a_case_shows_its_row_and_its_loop_in_the_tree_and_in_a_lines_list() {
-    let mut screen = with_table();
-    screen.size = Size::new(80, 24);
-    screen.keys("G").shows("Its source is not at hand");
-    screen
-        .keys("k l j")
-        .shows("5 {\"a\"},")
-        .shows("t.Run(c.name")
-        .lacks("{\"b\"}");
-    screen
-        .keys("esc tab tab o enter j")
-        .shows("TestNo/b")
-        .shows("6 {\"b\"},");
-    screen.keys("y");
-    assert_eq!(screen.copied.len(), 1);
-    assert!(!screen.copied[0].contains("^b$"), "{:?}", screen.copied);
-    screen.keys("tab e G e");
-    assert_eq!([0, 1].map(|nth| screen.edited[nth].line), [6, 10]);
-    screen.keys("esc").tints("= TestNo/b", Role::Cursor);
-}
-
-#[test]
-fn a_test_file_is_found_and_any_pane_can_have_the_whole_screen() {
-    let mut screen = with_table();
-    screen.keys("f a_test enter").shows("func TestNo");
-    screen
-        .keys("shift-tab +")
-        .shows("func TestNo")
-        .lacks("All tests");
-    screen.keys("esc").shows("func TestNo").shows("All tests");
-}
-
-#[test]
-fn a_failed_test_shows_its_whole_message_and_the_check_that_never_ran() {
-    let code = "package m\n\nfunc TestA(t *testing.T) {\n\tfor range none() {\n\t\tassert.True(t, F(true) == 1)\n\t}\n}\n";
-    let events = json!([{"line": 4, "kind": "loop", "assertionLine": 5}]);
-    let checks = json!({"a_test.go": {"sha256": &sha256(code.as_bytes())[..16], "events": events}});
-    let output = "    a_test.go:7: Not equal:\n    \texpected: 1\n    \tactual  : 2\n";
-    let mut recorded: Value = serde_json::from_str(&report(&[("TestA", TRUE)])).unwrap();
-    recorded["counts"][0]["noren"] =
-        json!({"outcome": "fail", "output": output, "facts": "", "checks": checks});
-    Screen::with(&[
-        ("a_test.go", code),
-        ("tobari/tobari.json", &recorded.to_string()),
-    ])
-    .keys("G")
-    .shows("F TestA")
-    .shows("expected: 1")
-    .shows("actual : 2")
-    .shows("5 ✗ assert.True");
 }

@@ -44,7 +44,8 @@ fn what_can_be_done_here_comes_first() {
         screen.keys("esc");
         text
     };
-    assert!(first_row(&mut screen).contains("Prune: the tests that can go"));
+    assert!(first_row(screen.keys("tab")).contains("Prune: the tests that can go"));
+    screen.keys("shift-tab");
     assert!(first_row(screen.keys("1 j j d")).contains("Delete the dropped tests"));
 }
 
@@ -106,7 +107,8 @@ fn the_glyphs_are_a_key_or_a_word_away() {
 fn the_next_step_follows_the_state() {
     Screen::with(&[]).shows("Nothing is recorded: press R");
     let mut screen = small_demo();
-    screen.shows("tests can go: press 2");
+    screen.shows("1 weak test: press v");
+    screen.keys("v").shows("tests can go: press 2").keys("esc");
     screen.keys("2").shows("To delete 1 copy: press P");
     screen.keys("d").shows("To review the deletion: press P");
 

@@ -8,4 +8,5 @@ mod hunt;
 mod redundancy;
 mod reload;
 mod screen;
+mod test_pane;
 mod workers;

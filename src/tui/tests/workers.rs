@@ -90,6 +90,15 @@ impl Orders {
 }
 
 #[test]
+fn with_since_every_list_of_tests_keeps_to_the_change() {
+    let mut screen = since("HEAD");
+    screen.rewrite("tobari/tobari.json", &report(&TESTS));
+    for keys in ["1", "4", "2 W"] {
+        screen.keys(keys).shows("TestC").lacks("TestA");
+    }
+}
+
+#[test]
 fn switching_the_level_twice_leaves_no_id_behind_whatever_order_replies_come_in() {
     let mut screen = since("HEAD");
     let expected = every_view(&mut screen);

@@ -3,10 +3,12 @@
 use super::styled_text::{StyledLine, StyledText};
 use crate::base::text;
 use crate::model::{Outcome, TestId, TestSet};
+use crate::source::FileRows;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 
-/// A test's glyph: that of its verdict, unless it is dropped, failed or pinned.
+/// A test's glyph: that of its verdict, unless it is dropped, failed, pinned, or weak before
+/// or after an edit.
 pub fn glyph(scene: &Scene, test: TestId) -> StyledText {
     let outcome = scene.suite().entry(test).outcome;
     if scene.analysis.dropped[test] {
@@ -15,6 +17,10 @@ pub fn glyph(scene: &Scene, test: TestId) -> StyledText {
         StyledText::new("F ", Role::Uncovered)
     } else if scene.is_pinned(test) {
         StyledText::new("⚑ ", Role::Accent)
+    } else if scene.mending.untried.contains(test) {
+        StyledText::new(format!("{} ", FileRows::UNKNOWN_GLYPH), Role::Warning)
+    } else if scene.weak_reason(test).is_some() {
+        StyledText::new("! ", Role::Warning)
     } else {
         let verdict = scene.analysis.tests[test].verdict;
         StyledText::new(format!("{} ", verdict.glyph()), verdict.into())

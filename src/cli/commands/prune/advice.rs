@@ -200,7 +200,7 @@ fn write_candidates(
     let left_out = output.cut(&mut candidates);
     let cells = |candidate: &&CandidateRow<'_>| {
         let relation = grade.relation();
-        let check = if candidate.checked { " ✓" } else { "" };
+        let check = if candidate.checked { " ★" } else { "" };
         let stand_in = without_shared_levels(candidate.stand_in.label(), candidate.test.label());
         row![
             format!("  {}", candidate.test.label()),

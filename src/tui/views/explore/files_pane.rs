@@ -7,7 +7,7 @@ use super::state::ExploreState;
 use crate::analysis::Selection;
 use crate::base::{paths, text};
 use crate::model::Coverage;
-use crate::source;
+use crate::source::{self, FileRows};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::file_tree::Row;
@@ -75,7 +75,7 @@ fn label(row: &Row, scene: &Scene, room: usize) -> StyledLine {
         ];
     }
     let (glyph, role) = match scene.loaded().sources.known_state(row.files[0]) {
-        Some(source::SourceState::Stale) => ("!", Role::Warning),
+        Some(source::SourceState::Stale) => (FileRows::UNKNOWN_GLYPH, Role::Warning),
         Some(source::SourceState::Missing) => ("?", Role::Muted),
         _ => (" ", Role::Text),
     };

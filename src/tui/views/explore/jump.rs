@@ -145,6 +145,14 @@ pub fn to_match(state: &mut ExploreState, start: Start, context: &mut ViewContex
     state.viewer.left = if column < room { 0 } else { column - room / 2 };
 }
 
+pub fn to_match_in_test(state: &mut ExploreState, start: Start, context: &mut ViewContext<'_>) {
+    let height = state.panes.height(Pane::Preview);
+    match state.preview.find(start) {
+        Some(row) => state.preview.cursor.reveal(row, height),
+        None => context.warn(format!("Not in this test: {}", state.preview.search)),
+    }
+}
+
 /// The tree's files from the one after `file` round to `file` itself.
 fn files_after(state: &ExploreState, file: FileId, direction: Direction) -> Vec<FileId> {
     let mut files = state.files.ordered_files();

@@ -80,17 +80,19 @@ pub fn hints_for(state: &ExploreState) -> &'static [Hint] {
             Open => "go to test",
             Back => "back",
             NextPane => "its code",
+            Edit => "edit",
+            Search => "filter",
+            Copy => "copy all",
             Details => "details",
             Mark => "mark",
-            Edit => "edit",
-            Copy => "copy all",
             Quit => "quit",
         ],
         Pane::Preview => hints![
-            NextPane => "pane",
             Zoom => "zoom",
             Edit => "edit",
             Run => "rerun",
+            Cancel => "back",
+            Search => "search",
             Details => "details",
             Quit => "quit",
         ],
@@ -110,16 +112,28 @@ pub fn act(state: &mut ExploreState, action: Action, context: &mut ViewContext<'
         Action::Copy if state.panes.focus == Pane::Line => {
             context.ask(Intent::CopyCommands(state.line_tests.tests.clone()));
         }
-        Action::Edit if state.panes.focus == Pane::Preview => {
-            let width = state.panes.inner(Pane::Preview).width;
-            match state.preview.place_of_cursor(context.scene, width) {
+        Action::Edit if matches!(state.panes.focus, Pane::Tests | Pane::Line | Pane::Preview) => {
+            match state.preview.place_of_cursor() {
                 Some((path, line)) => context.ask(Intent::Edit { path, line }),
                 None => return Response::Passed,
             }
         }
         Action::Sort => sort(state, context),
         Action::Filter => filter(state, context),
-        Action::Search if state.panes.focus.is_tree() => prompt(state, "Filter", context),
+        Action::Search if state.panes.focus == Pane::Preview => {
+            state.search_start = state.preview.cursor;
+            prompt(state, "Search the test", context);
+        }
+        Action::Search if state.panes.focus != Pane::Source => prompt(state, "Filter", context),
+        Action::Next if state.is_searching_preview() => {
+            jump::to_match_in_test(state, Start::Beyond(Forward), context)
+        }
+        Action::Previous if state.is_searching_preview() => {
+            jump::to_match_in_test(state, Start::Beyond(Backward), context)
+        }
+        Action::Back if state.panes.focus == Pane::Preview => {
+            state.panes.focus = state.preview.owner
+        }
         _ => return Response::Passed,
     }
     Response::Taken
@@ -245,9 +259,12 @@ fn cancel(state: &mut ExploreState, context: &mut ViewContext<'_>) {
         state.files.filter = None;
         state.files.query.clear();
         state.files.rebuild(analysis);
+    } else if state.is_searching_preview() {
+        state.preview.search.clear();
     } else if state.panes.focus == Pane::Preview {
-        let is_of_tree = state.preview.node.map(Item::Node) == Some(state.tests.item());
-        state.panes.focus = if is_of_tree { Pane::Tests } else { Pane::Line };
+        state.panes.focus = state.preview.owner;
+    } else if state.panes.focus == Pane::Line && !state.line_tests.query.is_empty() {
+        state.line_tests.filter("", &state.viewer, context.scene);
     } else if state.panes.focus == Pane::Line {
         state.panes.focus = Pane::Source;
     } else if !state.search.is_empty() {
@@ -302,6 +319,7 @@ fn search(state: &mut ExploreState, context: &mut ViewContext<'_>) {
     context.remember_place();
     context.ask(Intent::Raise(TAB.title));
     state.panes.focus = Pane::Source;
+    state.search_start = state.viewer.cursor;
     prompt(state, "Search", context);
 }
 
@@ -310,7 +328,8 @@ fn prompt(state: &mut ExploreState, label: &'static str, context: &mut ViewConte
     set_query(state, "", context);
 }
 
-/// Applies the prompt's text: it filters the tree that has the focus, or else searches the source.
+/// Applies the prompt's text: it filters the list or searches the code that has the focus. Each
+/// search starts where the prompt was opened, so that one with no match leaves the cursor there.
 pub fn set_query(state: &mut ExploreState, query: &str, context: &mut ViewContext<'_>) {
     let analysis = &context.scene.analysis;
     match state.panes.focus {
@@ -323,8 +342,17 @@ pub fn set_query(state: &mut ExploreState, query: &str, context: &mut ViewContex
             state.files.query = query.to_owned();
             state.files.rebuild(analysis);
         }
-        Pane::Source | Pane::Line | Pane::Preview => {
+        Pane::Line => state.line_tests.filter(query, &state.viewer, context.scene),
+        Pane::Preview => {
+            state.preview.search = query.to_owned();
+            state.preview.cursor = state.search_start;
+            if !query.is_empty() {
+                jump::to_match_in_test(state, Start::Cursor, context);
+            }
+        }
+        Pane::Source => {
             state.search = query.to_owned();
+            state.viewer.cursor = state.search_start;
             if !query.is_empty() {
                 jump::to_match(state, Start::Cursor, context);
             }

@@ -27,6 +27,7 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
     let runners = &state.line_tests;
     let focus = state.panes.focus_on(Pane::Line);
     let mut inner = Panel::titled(title(state, canvas.scene), focus)
+        .tag(&runners.query, Role::Warning)
         .footer(footer(state, canvas.scene))
         .draw(canvas, area);
     if let Some(route) = &state.selected.route
@@ -64,9 +65,7 @@ fn title(state: &ExploreState, scene: &Scene) -> String {
         }
     }
     let runners = &state.line_tests;
-    let kept = runners
-        .tests
-        .partition_point(|&test| !scene.analysis.dropped[test]);
+    let kept = scene.analysis.running(&runners.blocks).len();
     let place = state.viewer.file().zip(state.viewer.recorded_line());
     let checking = place.and_then(|(file, line)| checks::count_on(scene, file, line));
     let description = describe_line(&scene.analysis, &runners.blocks, kept, checking);

@@ -1,7 +1,8 @@
 //! Explore's panes.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pane {
+    #[default]
     Tests,
     Files,
     Source,

@@ -1,18 +1,25 @@
-//! The own code of the test under the cursor, below its message if it failed.
+//! The own code of the test under the cursor, with its message if it failed and its fault if it
+//! is weak.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use ratatui::layout::Rect;
 
-use crate::analysis::Class;
+use super::pane::Pane;
+use super::viewer::{SIDEWAYS_CELLS, Start};
+use crate::analysis::{Class, TestLine};
+use crate::base::paths;
 use crate::base::text::{self, without_indent};
 use crate::model::{NodeId, Outcome};
 use crate::query::test_excerpt::{ExcerptPart, TestExcerpt};
+use crate::query::weak::WeakReason;
 use crate::session::lanes::{Background, Lane};
 use crate::syntax::SourceText;
 use crate::tui::cycle::Direction;
 use crate::tui::intent::ViewContext;
+use crate::tui::matching::occurrences;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -20,7 +27,6 @@ use crate::tui::widgets::{Canvas, CodeLine, Cursor, Highlight, Layer, Panel, Sty
 
 const READ: Lane = Lane::named("preview");
 const TAB_WIDTH: usize = 2;
-const CELLS_IN_STEP: usize = 8;
 const TITLE: &str = "Test";
 const NOT_AT_HAND: &str =
     "Its source is not at hand. It was renamed or deleted, or noren needs --source PATH.";
@@ -30,17 +36,35 @@ const SCENARIO: &str = "This is a scenario, so it has no Go code of its own.";
 pub struct Preview {
     pub node: Option<NodeId>,
     pub cursor: Cursor,
-    /// How many rows it has at the width that it last had.
-    pub rows: usize,
+    /// The list that the test was pointed at in.
+    pub owner: Pane,
+    pub search: String,
+    /// The rows at the width that the pane last had.
+    rows: Vec<Row>,
+    start: StartLine,
     /// Cells scrolled off to the left.
     left: usize,
     /// The first look at a package parses its tests, which a key must not wait for.
     excerpt: Background<Option<TestExcerpt>>,
 }
 
-enum Row<'a> {
+enum Row {
     Words(StyledText),
-    Code(&'a ExcerptPart, u32),
+    /// A line of the excerpt's part with this index.
+    Code {
+        part: usize,
+        line: u32,
+    },
+}
+
+/// Where the cursor goes once the code is read.
+#[derive(Clone, Copy, Default)]
+enum StartLine {
+    /// To the line that makes the test weak, if there is one.
+    #[default]
+    Fault,
+    Given(u32),
+    Reached,
 }
 
 impl Preview {
@@ -68,27 +92,66 @@ impl Preview {
         self.excerpt.outdate();
     }
 
+    pub fn go_to_line(&mut self, line: u32) {
+        self.start = StartLine::Given(line);
+    }
+
     pub fn scroll_sideways(&mut self, direction: Direction) {
-        self.left = match direction {
-            Direction::Forward => self.left + CELLS_IN_STEP,
-            Direction::Backward => self.left.saturating_sub(CELLS_IN_STEP),
-        };
+        self.left = self
+            .left
+            .saturating_add_signed(direction.sign() * SIDEWAYS_CELLS);
     }
 
     pub fn texts(&self) -> impl Iterator<Item = Arc<SourceText>> {
         self.parts().iter().map(|part| part.text.clone())
     }
 
-    pub fn count_rows(&mut self, scene: &Scene, width: u16) {
-        self.rows = self.rows(scene, width.into()).len();
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Lays the rows out for the pane's area within its borders.
+    pub fn fit(&mut self, area: Rect, scene: &Scene) {
+        let weak_reason = self.weak_reason(scene);
+        let fault = weak_reason.as_ref().and_then(WeakReason::line);
+        self.rows = self.code_rows();
+        let fault_row = fault.and_then(|fault| self.row_of_fault(fault));
+        if let Some(reason) = &weak_reason {
+            let below_fault = fault_row.map_or(0, |row| row + 1);
+            let words = wrapped(&format!("weak: {reason}"), Role::Warning, area);
+            self.rows.splice(below_fault..below_fault, words);
+        }
+        let heading = self.heading_rows(scene, area);
+        let fault_row = fault_row.map(|row| heading.len() + row);
+        self.rows.splice(0..0, heading);
+
+        if area.is_empty() || !self.excerpt.is_current() {
+            return;
+        }
+        let start_row = match std::mem::replace(&mut self.start, StartLine::Reached) {
+            StartLine::Fault => fault_row,
+            StartLine::Given(line) => self.row_of(|_, other| other == line),
+            StartLine::Reached => None,
+        };
+        if let Some(row) = start_row {
+            self.cursor.reveal(row, area.height.into());
+        }
     }
 
     /// The file and the line under the cursor, if that is on code which is on disk.
-    pub fn place_of_cursor(&self, scene: &Scene, width: u16) -> Option<(PathBuf, u32)> {
-        match self.rows(scene, width.into()).get(self.cursor.row)? {
-            Row::Code(part, line) => Some((part.origin.on_disk()?.to_owned(), *line)),
-            Row::Words(_) => None,
-        }
+    pub fn place_of_cursor(&self) -> Option<(PathBuf, u32)> {
+        let (part, line) = self.code_at(self.cursor.row)?;
+        Some((part.origin.on_disk()?.to_owned(), line))
+    }
+
+    /// The next row of code that has the text of the search.
+    pub fn find(&self, start: Start) -> Option<usize> {
+        let has_match = |(part, line): (&ExcerptPart, u32)| {
+            let code = part.text.line(line).unwrap_or_default();
+            occurrences(code, &self.search).next().is_some()
+        };
+        let mut rows = start.rows_from(self.cursor, self.rows.len());
+        rows.find(|&row| self.code_at(row).is_some_and(has_match))
     }
 
     fn parts(&self) -> &[ExcerptPart] {
@@ -96,23 +159,43 @@ impl Preview {
         excerpt.map_or(&[], |excerpt| &excerpt.parts)
     }
 
-    /// `width` is that within the borders.
-    fn rows(&self, scene: &Scene, width: usize) -> Vec<Row<'_>> {
+    fn code_at(&self, row: usize) -> Option<(&ExcerptPart, u32)> {
+        match self.rows.get(row)? {
+            &Row::Code { part, line } => Some((self.parts().get(part)?, line)),
+            Row::Words(_) => None,
+        }
+    }
+
+    fn row_of(&self, is_wanted: impl Fn(&ExcerptPart, u32) -> bool) -> Option<usize> {
+        let fits = |(part, line)| is_wanted(part, line);
+        (0..self.rows.len()).find(|&row| self.code_at(row).is_some_and(fits))
+    }
+
+    fn row_of_fault(&self, fault: &TestLine) -> Option<usize> {
+        self.row_of(|part, line| {
+            line == fault.line && paths::file_name(&part.origin.path()) == fault.file
+        })
+    }
+
+    fn weak_reason(&self, scene: &Scene) -> Option<WeakReason> {
+        let test = scene.suite().under(self.node?).iter().exactly_one().ok()?;
+        scene.weak_reason(test)
+    }
+
+    /// What stands above the code: a name that the title has no room for, the message of a
+    /// failure, and why there is no code.
+    fn heading_rows(&self, scene: &Scene, area: Rect) -> Vec<Row> {
+        let mut rows = Vec::new();
         let Some(node) = self.node else {
-            return Vec::new();
+            return rows;
         };
         let entry = &scene.coverage().nodes[node].entry;
-        let mut rows = Vec::new();
-        let mut add_words = |words: &str, role: Role| {
-            let lines = text::wrap(words, width.saturating_sub(2).max(1)).into_iter();
-            rows.extend(lines.map(|line| Row::Words(StyledText::new(format!(" {line}"), role))));
-        };
-        if !fits_title(entry.label(), width) {
-            add_words(entry.label(), Role::Accent);
+        if !fits_title(entry.label(), area.width.into()) {
+            rows.extend(wrapped(entry.label(), Role::Accent, area));
         }
         if entry.outcome >= Some(Outcome::Unfinished) {
-            for line in message_lines(entry.output.as_deref().unwrap_or_default()) {
-                add_words(&line, Role::Uncovered);
+            for line in entry.message_lines() {
+                rows.extend(wrapped(&line, Role::Uncovered, area));
             }
         }
         if matches!(self.excerpt.value(), Some(None)) {
@@ -121,15 +204,20 @@ impl Preview {
             } else {
                 SCENARIO
             };
-            add_words(words, Role::Muted);
+            rows.extend(wrapped(words, Role::Muted, area));
         }
+        rows
+    }
+
+    fn code_rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
         let mut next_line = None;
-        for part in self.parts() {
-            if next_line.is_some_and(|next| next != *part.lines.start()) {
+        for (part, ExcerptPart { lines, .. }) in self.parts().iter().enumerate() {
+            if next_line.is_some_and(|next| next != *lines.start()) {
                 rows.push(Row::Words(StyledText::new("   ⋮", Role::Muted)));
             }
-            next_line = Some(part.lines.end() + 1);
-            rows.extend(part.lines.clone().map(|line| Row::Code(part, line)));
+            next_line = Some(lines.end() + 1);
+            rows.extend(lines.clone().map(|line| Row::Code { part, line }));
         }
         rows
     }
@@ -151,25 +239,31 @@ impl Preview {
             panel = panel.footer(styled![place => Role::Muted]);
         }
         let inner = panel.draw(canvas, area);
-        let rows = self.rows(scene, width);
-        let draw_row = |canvas: &mut Canvas<'_>, area: Rect, index: usize| match &rows[index] {
+        let draw_row = |canvas: &mut Canvas<'_>, area: Rect, index: usize| match &self.rows[index] {
             Row::Words(words) => canvas.write(area, std::slice::from_ref(words)),
-            Row::Code(part, line) => self.draw_code(part, *line, area, canvas),
+            &Row::Code { part, line } => self.draw_code(&self.parts()[part], line, area, canvas),
         };
         let highlight = Highlight::WhenFocused(focus);
-        canvas.list(inner, self.cursor, rows.len(), highlight, draw_row);
+        canvas.list(inner, self.cursor, self.rows.len(), highlight, draw_row);
     }
 
     fn draw_code(&self, part: &ExcerptPart, line: u32, area: Rect, canvas: &mut Canvas<'_>) {
         let last = self.parts().iter().map(|part| *part.lines.end()).max();
         let digits = last.unwrap_or(line).to_string().len().max(3);
         let mut glyph = " ";
+        let code = part.text.line(line).unwrap_or_default();
         let mut layers = Vec::new();
         if part.unrun_checks.contains(&line) {
             glyph = Class::Uncovered.glyph();
             layers.push(Layer {
-                bytes: without_indent(part.text.line(line).unwrap_or_default()),
+                bytes: without_indent(code),
                 role: Role::UncoveredTint,
+            });
+        }
+        for bytes in occurrences(code, &self.search) {
+            layers.push(Layer {
+                bytes,
+                role: Role::Match,
             });
         }
         let gutter = styled![format!("{line:>digits$} ") => Role::Muted, glyph => Role::Uncovered];
@@ -187,11 +281,8 @@ fn fits_title(name: &str, width: usize) -> bool {
     text::width(name) + text::width(TITLE) + text::width("  ·  ") <= width
 }
 
-/// What a test printed, without Go's own lines and the indents that would crowd a narrow pane.
-fn message_lines(output: &str) -> impl Iterator<Item = String> {
-    const FRAMING: [&str; 2] = ["=== ", "--- FAIL"];
-    let lines = output.lines().map(str::trim);
-    lines
-        .filter(|line| !line.is_empty() && !FRAMING.iter().any(|start| line.starts_with(start)))
-        .map(|line| line.replace('\t', " "))
+fn wrapped(words: &str, role: Role, area: Rect) -> Vec<Row> {
+    let lines = text::wrap(words, usize::from(area.width).saturating_sub(2).max(1));
+    let as_row = |line| Row::Words(StyledText::new(format!(" {line}"), role));
+    lines.into_iter().map(as_row).collect()
 }

@@ -50,7 +50,7 @@ pub fn sides(
     }
     if facts > 0 {
         legend.push(StyledText::new(
-            format!("  ? {}", count(facts, "fact")),
+            format!("  ≠ {}", count(facts, "fact")),
             Role::Warning,
         ));
     }

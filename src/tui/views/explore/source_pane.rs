@@ -239,16 +239,16 @@ impl Painter<'_> {
             Some(BlockChange::Lost) => StyledText::new("-", Role::Uncovered),
             None if is_unchecked() => StyledText::new("!", Role::Warning),
             None if is_in_diff() => StyledText::new("▌", Role::Accent),
-            None if self.has_remarks(line) => StyledText::new("?", Role::Warning),
-            None => StyledText::new(" ", Role::Text),
+            None => StyledText::new(self.remark_sign(line), Role::Warning),
         }
     }
 
-    fn has_remarks(&self, line: u32) -> bool {
+    fn remark_sign(&self, line: u32) -> &'static str {
         let file = self.listing.file;
         match &self.state.comparison {
-            Some(comparison) => !comparison.facts.on(file, line).is_empty(),
-            None => !self.scene.half_tried(file, line).is_empty(),
+            Some(comparison) if !comparison.facts.on(file, line).is_empty() => "≠",
+            None if !self.scene.half_tried(file, line).is_empty() => "½",
+            _ => " ",
         }
     }
 

@@ -54,6 +54,8 @@ pub struct ExploreState {
     /// The checks that the lists were made with.
     checkers: Option<Arc<Checkers>>,
     pub search: String,
+    /// Where the cursor was when the prompt of the search opened.
+    pub search_start: Cursor,
     pub last_jump: JumpKind,
 }
 
@@ -72,6 +74,7 @@ impl Default for ExploreState {
             overlay: Overlay::default(),
             checkers: None,
             search: String::new(),
+            search_start: Cursor::default(),
             last_jump: JumpKind::Notable,
         }
     }
@@ -127,12 +130,27 @@ impl ExploreState {
             self.line_tests.cursor = Cursor::default();
         }
         self.selected.trace(&self.line_tests.blocks, scene.suite());
+        self.update_preview(context);
+    }
+
+    fn update_preview(&mut self, context: &ViewContext<'_>) {
+        let scene = context.scene;
         self.preview.show(self.node_to_preview(scene), context);
-        self.preview
-            .count_rows(scene, self.panes.inner(Pane::Preview).width);
-        if self.panes.focus == Pane::Preview && self.preview.node.is_none() {
-            self.panes.focus = Pane::Tests;
+        match self.panes.focus {
+            Pane::Preview if self.preview.node.is_none() => self.panes.focus = Pane::Tests,
+            Pane::Preview => {}
+            Pane::Line => self.preview.owner = Pane::Line,
+            Pane::Tests | Pane::Files | Pane::Source => {
+                self.preview.owner = Pane::Tests;
+                if !self.line_tests.query.is_empty() {
+                    self.line_tests.filter("", &self.viewer, scene);
+                }
+            }
         }
+    }
+
+    pub fn is_searching_preview(&self) -> bool {
+        self.panes.focus == Pane::Preview && !self.preview.search.is_empty()
     }
 
     /// The test pointed at among those of a line, or else in the tree.
@@ -196,6 +214,16 @@ impl ExploreState {
     pub fn focus_on_node(&mut self, node: NodeId, context: &ViewContext<'_>) {
         self.panes.focus = Pane::Tests;
         self.select_item(Item::Node(node), context);
+    }
+
+    /// Shows a test's own code at a line.
+    pub fn show_test_line(&mut self, node: NodeId, line: u32, context: &ViewContext<'_>) {
+        self.focus_on_node(node, context);
+        self.show_selection(context.scene);
+        self.preview.show(Some(node), context);
+        self.preview.go_to_line(line);
+        self.preview.owner = Pane::Tests;
+        self.panes.focus = Pane::Preview;
     }
 
     /// Brings the other panes in line with a cursor that has moved.

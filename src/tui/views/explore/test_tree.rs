@@ -50,10 +50,10 @@ pub enum TestOrder {
 pub enum TestFilter {
     #[default]
     Everything,
-    Redundant,
-    Verdict(Verdict),
-    Unsound,
     Weak,
+    Redundant,
+    Essential,
+    Unsound,
 }
 
 /// The row that a reload took from under the cursor, and where the cursor went instead. The cursor
@@ -98,9 +98,13 @@ impl TestOrder {
 
 impl TestFilter {
     pub fn next(self) -> Self {
-        let mut cycle = vec![Self::Everything, Self::Redundant];
-        cycle.extend(Verdict::ALL.map(Self::Verdict));
-        cycle.extend([Self::Unsound, Self::Weak]);
+        let cycle = [
+            Self::Everything,
+            Self::Weak,
+            Self::Redundant,
+            Self::Essential,
+            Self::Unsound,
+        ];
         next_of(&cycle, self)
     }
 
@@ -108,7 +112,7 @@ impl TestFilter {
         match self {
             Self::Everything => "",
             Self::Redundant => "redundant",
-            Self::Verdict(verdict) => verdict.name(),
+            Self::Essential => Verdict::Essential.name(),
             Self::Unsound => "not passing",
             Self::Weak => "weak",
         }
@@ -118,7 +122,7 @@ impl TestFilter {
         match self {
             Self::Everything => true,
             Self::Redundant => analysis.tests[test].verdict.is_redundant(),
-            Self::Verdict(verdict) => analysis.tests[test].verdict == verdict,
+            Self::Essential => analysis.tests[test].verdict == Verdict::Essential,
             Self::Unsound => !analysis.suite.tests[test].sound,
             Self::Weak => weak.contains(test),
         }

@@ -6,9 +6,11 @@ use ratatui::layout::Rect;
 use super::item::Item;
 use super::pane::Pane;
 use super::state::ExploreState;
-use super::test_tree::{Row, TestTree};
+use super::test_tree::{Row, TestFilter, TestTree};
 use crate::base::text::{self, count};
 use crate::model::{Outcome, TestId};
+use crate::tui::action::Action;
+use crate::tui::layout::below_first_row;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
@@ -31,6 +33,9 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
         .tag(tree.order.label(), Role::Muted)
         .footer(selection_summary(state, canvas.scene, area.width))
         .draw(canvas, area);
+    if tree.filter == TestFilter::Weak && tree.rows.len() == 1 {
+        canvas.notice(below_first_row(inner), &why_none_is_weak(canvas));
+    }
     let coverage = canvas.scene.coverage();
     let mut names = Vec::new();
     for row in &tree.rows[tree.cursor.visible(tree.rows.len(), inner.height.into())] {
@@ -45,6 +50,21 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
         Highlight::Always(focus),
         |canvas, area, index| draw_row(tree, &tree.rows[index], &names, area, canvas),
     );
+}
+
+fn why_none_is_weak(canvas: &Canvas<'_>) -> String {
+    let suite = canvas.scene.suite();
+    let recorded = &canvas.scene.session.weak_tests().recorded;
+    let unrecorded = suite.all_tests().minus(recorded);
+    let unknown = unrecorded.filter(|test| suite.tests[test].sound).len();
+    if unknown == 0 {
+        return "No test here is weak.".to_owned();
+    }
+    let key = canvas.appearance.keys.name(Action::RecordFacts);
+    format!(
+        "The checks of {} are not recorded. {key} records them.",
+        count(unknown, "test")
+    )
 }
 
 /// Draws one row of the tree. `names` are all the names on screen, which a cut name must differ

@@ -8,6 +8,7 @@ use super::bookmark::Bookmark;
 use super::item::Item;
 use super::pane::Pane;
 use super::state::{ExploreState, TAB};
+use super::test_tree::TestFilter;
 use super::viewer::Viewer;
 use super::{files_pane, keys, line_pane, source_pane, tests_pane};
 use crate::model::{BlockSet, NodeId, TestId, TestSet};
@@ -15,7 +16,7 @@ use crate::syntax::SourceText;
 use crate::tui::action::Action;
 use crate::tui::cycle::Direction;
 use crate::tui::intent::{SourceTarget, ViewContext};
-use crate::tui::panes::{Panes, Placed};
+use crate::tui::panes::{Focus, Panes, Placed};
 use crate::tui::scene::Scene;
 use crate::tui::view::{Hint, Response, Tab, View, first_node};
 use crate::tui::widgets::{Canvas, List};
@@ -25,6 +26,8 @@ const COLUMNS_FOR_TWO: u16 = 120;
 const ROWS_FOR_TWO: u16 = 22;
 /// The least room for a few rows each of the source, the line's tests and the test's code.
 const ROWS_FOR_THREE_SMALL: u16 = 16;
+/// The least room for more than one pane.
+const ROWS_FOR_SEVERAL: u16 = 8;
 
 #[derive(Default)]
 pub struct ExploreView {
@@ -41,6 +44,22 @@ impl ExploreView {
 
     pub fn has_selection(&self) -> bool {
         self.state.selection().is_some()
+    }
+
+    /// Whether the key that filters would now list the weak tests.
+    pub fn filters_weak_next(&self) -> bool {
+        self.state.panes.focus_on(Pane::Tests) == Focus::Here
+            && self.state.tests.filter.next() == TestFilter::Weak
+    }
+
+    pub fn weak_test_count(&self) -> usize {
+        let tree = &self.state.tests;
+        let is_listed = |test| {
+            tree.within
+                .as_ref()
+                .is_none_or(|tests| tests.contains(test))
+        };
+        tree.weak.filter(is_listed).len()
     }
 
     pub fn viewer(&self) -> &Viewer {
@@ -84,6 +103,7 @@ impl ExploreView {
                 state.focus_on_node(node, context);
                 state.show_selection(context.scene);
             }
+            SourceTarget::TestLine { node, line } => state.show_test_line(node, line, context),
             SourceTarget::File(file) => state.show_file(file, context.scene),
             SourceTarget::Edit(file) => state.show_edit(file, context.scene),
             SourceTarget::Line { file, line } => state.show_line(file, line, context.scene),
@@ -94,7 +114,7 @@ impl ExploreView {
     /// Makes room for the test's own code, beside the source or below it. On a low screen, it and
     /// the line's tests give way to each other.
     fn with_preview(&self, source: Rect, line: Rect) -> [Rect; 3] {
-        let focus = self.state.panes.focus;
+        let focus = self.leading_pane();
         let is_low = source.height < ROWS_FOR_TWO;
         let halves = [Constraint::Fill(1); 2];
         if self.state.preview.node.is_none() {
@@ -111,12 +131,23 @@ impl ExploreView {
         let all = source.union(line);
         match focus {
             Pane::Source | Pane::Files => [source, line, Rect::ZERO],
-            Pane::Line if all.height < ROWS_FOR_THREE_SMALL => [source, line, Rect::ZERO],
+            Pane::Line if all.height < ROWS_FOR_THREE_SMALL => match self.state.panes.focus {
+                Pane::Preview => [Rect::ZERO, Rect::ZERO, all],
+                _ => [source, line, Rect::ZERO],
+            },
             Pane::Tests | Pane::Preview => {
                 let [source, preview] = Layout::vertical(Constraint::from_fills([2, 3])).areas(all);
                 [source, Rect::ZERO, preview]
             }
             Pane::Line => Layout::vertical(Constraint::from_fills([5, 6, 10])).areas(all),
+        }
+    }
+
+    /// The pane that the layout makes room for. Reading a test moves nothing.
+    fn leading_pane(&self) -> Pane {
+        match self.state.panes.focus {
+            Pane::Preview => self.state.preview.owner,
+            focus => focus,
         }
     }
 
@@ -149,7 +180,10 @@ impl View for ExploreView {
     }
 
     fn layout(&self, body: Rect) -> Vec<Placed<Pane>> {
-        let focus = self.state.panes.focus;
+        if body.height < ROWS_FOR_SEVERAL {
+            return vec![Placed::new(self.state.panes.focus, body)];
+        }
+        let focus = self.leading_pane();
         let fifth = body.height / 5;
         let files_room = if focus == Pane::Files {
             fifth * 3
@@ -192,7 +226,7 @@ impl View for ExploreView {
             Pane::Line => {
                 List::of_items(state.line_tests.tests.len(), &mut state.line_tests.cursor)
             }
-            Pane::Preview => List::of_lines(state.preview.rows, &mut state.preview.cursor),
+            Pane::Preview => List::of_lines(state.preview.row_count(), &mut state.preview.cursor),
         })
     }
 
@@ -274,6 +308,11 @@ impl View for ExploreView {
 
     fn moved(&mut self, pane: Pane, context: &mut ViewContext<'_>) {
         self.state.moved(pane, context);
+    }
+
+    fn placed(&mut self, scene: &Scene) {
+        let area = self.state.panes.inner(Pane::Preview);
+        self.state.preview.fit(area, scene);
     }
 
     fn takes_focus(&self, pane: Pane) -> bool {

@@ -10,7 +10,7 @@ use crate::tui::matching::occurrences;
 use crate::tui::widgets::Cursor;
 use crate::workspace::Loaded;
 
-const SIDEWAYS_CELLS: isize = 8;
+pub const SIDEWAYS_CELLS: isize = 8;
 
 #[derive(Debug, Default)]
 pub struct Viewer {
@@ -30,6 +30,17 @@ pub struct Match {
 pub enum Start {
     Cursor,
     Beyond(Direction),
+}
+
+impl Start {
+    /// All of `rows` in the order of the search, which wraps around at the ends.
+    pub fn rows_from(self, cursor: Cursor, rows: usize) -> impl Iterator<Item = usize> {
+        let (direction, skipped) = match self {
+            Self::Cursor => (Direction::Forward, 0),
+            Self::Beyond(direction) => (direction, 1),
+        };
+        (skipped..rows + skipped).map(move |steps| direction.wrap(cursor.row, steps, rows))
+    }
 }
 
 impl Viewer {
@@ -106,13 +117,7 @@ impl Viewer {
     /// Finds the next row that has `query`, wrapping around at the ends of the file.
     pub fn find(&self, query: &str, start: Start, tab_width: usize) -> Option<Match> {
         let text = self.text()?;
-        let rows = self.rows();
-        let (direction, skipped) = match start {
-            Start::Cursor => (Direction::Forward, 0),
-            Start::Beyond(direction) => (direction, 1),
-        };
-        for steps in skipped..rows + skipped {
-            let row = direction.wrap(self.cursor.row, steps, rows);
+        for row in start.rows_from(self.cursor, self.rows()) {
             let line = row as u32 + 1;
             if let Some(bytes) = occurrences(text.line(line).unwrap_or_default(), query).next() {
                 let cell = text

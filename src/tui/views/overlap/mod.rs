@@ -19,6 +19,7 @@ use crate::tui::widgets::{
     Canvas, Cursor, Highlight, List, Panel, StyledText, fit_apart, labels, styled,
 };
 
+pub const TITLE: &str = "Overlap";
 const OVERLAP: Lane = Lane::named("overlap");
 const THRESHOLD_STEP: u8 = 5;
 
@@ -194,7 +195,7 @@ impl View for OverlapView {
     type Pane = Pane;
 
     const TAB: Tab = Tab {
-        title: "Overlap",
+        title: TITLE,
         name: "overlap",
         keys: &["6"],
         help: "Overlap: the most similar tests",

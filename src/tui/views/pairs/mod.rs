@@ -12,10 +12,11 @@ use anyhow::Result;
 use ratatui::layout::{Constraint, Layout, Rect};
 use rows::{Kind, PairFilter, Row};
 
-use crate::analysis::{DataPair, PairStatus, SharedData};
+use crate::analysis::{DataAccess, DataPair, PairStatus, SharedData};
 use crate::base::observer::Observer;
 use crate::base::text::{count, some_of};
 use crate::model::TestId;
+use crate::session::Session;
 use crate::session::lanes::{Background, Lane};
 use crate::syntax::SourceText;
 use crate::task::shared_data::shared_data;
@@ -28,6 +29,7 @@ use crate::tui::theme::Role;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
 use crate::tui::widgets::{Canvas, Cursor, Fold, Highlight, List, Panel, StyledLine, styled};
 
+pub const TITLE: &str = "Untried pairs";
 const PAIRS: Lane = Lane::named("pairs");
 const SIDE_BY_SIDE_FROM: u16 = 130;
 const PURPOSE: &str = " Bugs hide in orders that no test tries, such as a read after a delete.";
@@ -51,6 +53,21 @@ pub enum Pane {
     List,
     First,
     Second,
+}
+
+/// The shared data with its pairs. With `--since`, those are the pairs with an end in a changed file.
+fn listed_pairs(session: &Session) -> Result<SharedData> {
+    let mut shared = shared_data(session, Observer::silent(&AtomicBool::new(false)))?;
+    if let Ok(Some(changed)) = session.changed() {
+        let is_changed = |access: &DataAccess| {
+            let file = session.loaded().coverage.find_file(&access.file);
+            file.is_some_and(|file| changed.files.contains(&file))
+        };
+        let mut pairs = std::mem::take(&mut shared.pairs);
+        pairs.retain(|pair| shared.ends(pair).into_iter().any(is_changed));
+        shared.pairs = pairs;
+    }
+    Ok(shared)
 }
 
 impl Default for PairsView {
@@ -216,7 +233,7 @@ impl View for PairsView {
     type Pane = Pane;
 
     const TAB: Tab = Tab {
-        title: "Untried pairs",
+        title: TITLE,
         name: "data",
         keys: &["5"],
         help: "Untried pairs: operations that no test tries in this order",
@@ -272,8 +289,8 @@ impl View for PairsView {
         }
         if self.panes.is_shown() && self.shared.is_unasked() {
             let session = context.scene.session.clone();
-            let ask_go = move || shared_data(&session, Observer::silent(&AtomicBool::new(false)));
-            self.shared.ask(context.lanes, PAIRS, ask_go);
+            self.shared
+                .ask(context.lanes, PAIRS, move || listed_pairs(&session));
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use ratatui::layout::Rect;
 
-use crate::analysis::{DataAccess, DataPair, Operation, PairStatus, Risk, SharedData};
+use crate::analysis::{Class, DataAccess, DataPair, Operation, PairStatus, Risk, SharedData};
 use crate::base::text::{self, count};
 use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, Fold, StyledText, fit_apart, styled};
@@ -111,7 +111,7 @@ fn draw_pair(
     let tests = count(pair.tests.len(), "test");
     let (glyph, note) = match (pair.trying, shared.risk(pair)) {
         (PairStatus::Tried, _) => (
-            StyledText::new("✓", Role::Unique),
+            StyledText::new(Class::Shared.glyph(), Role::Shared),
             StyledText::new(tests, Role::Muted),
         ),
         (PairStatus::OrderUnknown, _) => (

@@ -17,6 +17,7 @@ use spared::SparedList;
 use test_code::{CodeLayout, CodeSide, DrawOptions, TestCodePanes};
 use test_list::{ListPanel, TestList};
 
+use super::overlap;
 use crate::analysis::Weight;
 use crate::model::TestId;
 use crate::query::smallest_suite::criteria;
@@ -351,6 +352,7 @@ impl View for PruneView {
         match (self.panes.focus, self.list_shown) {
             (Pane::List, ListShown::Advice) if self.advice.tests_here().is_empty() => hints![
                 Spared => "spared tests",
+                Show(overlap::TITLE) => "overlap",
                 SmallestSuite => "smallest suite",
                 UndoDeletion => "undo deletion",
             ],
@@ -370,6 +372,7 @@ impl View for PruneView {
             (Pane::List, ListShown::Spared) => hints![
                 Cancel => "back",
                 Details => "details",
+                Show(overlap::TITLE) => "tests like it",
                 Search => "filter",
                 NextPane => "code",
                 Drop => "drop anyway",

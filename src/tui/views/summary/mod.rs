@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
+use super::{overlap, pairs};
 use crate::model::{NodeId, TestId};
 use crate::tui::action::Action;
 use crate::tui::intent::ViewContext;
@@ -115,6 +116,8 @@ impl View for SummaryView {
             Open => "open",
             NextPane => "pane",
             Sort => "sort",
+            Show(pairs::TITLE) => "untried pairs",
+            Show(overlap::TITLE) => "overlap",
             Level => "subtests",
             Drop => "drop",
             Quit => "quit",

@@ -143,11 +143,12 @@ impl TestList for AdviceList {
             keys.name(Action::SmallestSuite) => Role::Accent,
             " smallest suite" => Role::Muted,
         ];
+        let title = match prune_report.pruning.candidates.len() {
+            0 if prune_report.lacks_calls => "Prune".to_owned(),
+            found => format!("{} can go", text::count(found, "test")),
+        };
         let inner = frame
-            .panel(format!(
-                "{} can go",
-                text::count(prune_report.pruning.candidates.len(), "test")
-            ))
+            .panel(title)
             .corner(other_lists)
             .footer(self.footer(prune_report, canvas))
             .draw(canvas, area);
@@ -180,6 +181,12 @@ impl TestList for AdviceList {
 }
 
 fn why_empty(prune_report: &PruneReport, canvas: &Canvas<'_>) -> String {
+    if prune_report.lacks_calls {
+        let key = canvas.appearance.keys.name(Action::RecordFacts);
+        return format!(
+            "It is not known yet which tests can go. Press {key} to record and compare their calls."
+        );
+    }
     let none = "No test is known to be safe to delete.";
     if prune_report.pruning.spared.is_empty() {
         return none.to_owned();
@@ -219,7 +226,7 @@ fn draw_row(
         .candidates
         .iter()
         .all(|candidate| prune_report.checked.contains(candidate.test));
-    let relation = format!("{}{} ", if is_checked { "✓ " } else { "" }, row.relation());
+    let relation = format!("{}{} ", if is_checked { "★ " } else { "" }, row.relation());
     let right = Rect {
         x: area.x + half,
         width: both - half,

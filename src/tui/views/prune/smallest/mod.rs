@@ -231,7 +231,7 @@ fn note(claim: &LeftOutTest, check: DropCheck, scene: &Scene) -> StyledText {
     let checked = match check {
         DropCheck::Untried => "",
         DropCheck::NoMutants => ", no mutant to check with",
-        DropCheck::NoDifference { .. } => ", ✓ verified",
+        DropCheck::NoDifference { .. } => ", ★ verified",
     };
     StyledText::new(words + checked, Role::Muted)
 }
