@@ -1,10 +1,7 @@
 //! The tests of one package that are selected so far, and those that must run with them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
-use crate::base::paths;
 use crate::model::{NodeId, Suite, TestId, names_above};
 use crate::syntax::{RowSource, TestIndex};
 
@@ -103,25 +100,12 @@ impl<'c> SelectedTests<'c> {
         if !habits.has_fixture && nodes[own].parent == Some(suite.function(test)) {
             match habits.rows {
                 Some(RowSource::Literal) => return false,
-                // A loader of test data makes nothing that the tested code works on.
-                Some(RowSource::Computed) => {
-                    let of_parent = self.folders_run_by(suite.function(test));
-                    return !of_parent.is_disjoint(&self.folders_run_by(own));
-                }
+                Some(RowSource::Computed) => return true,
                 None => {}
             }
         }
         let mut parents = suite.coverage.self_and_ancestors(own).skip(1);
         habits.has_fixture || parents.any(|node| !nodes[node].entry.counts.blocks().is_empty())
-    }
-
-    fn folders_run_by(&self, node: NodeId) -> BTreeSet<&str> {
-        let coverage = &self.suite.coverage;
-        let blocks = coverage.nodes[node].entry.counts.blocks().iter();
-        let files = blocks.map(|block| coverage.blocks[block].file).dedup();
-        files
-            .map(|file| paths::folder(&coverage.files[file].name))
-            .collect()
     }
 
     /// For a framework's case, its outermost container if that has state.

@@ -773,3 +773,38 @@ func Usual() int { return usual["k"] }"#;
         assert_eq!(after_edit(&project, "a.go", old, new), expected, "{new}");
     }
 }
+
+#[test]
+fn a_test_that_stores_twice_counts_unless_it_puts_the_value_back() {
+    let code =
+        "var level = 1\n\nfunc Usual() int { return 0 + 1 }\n\nfunc Level() int { return level }";
+    for (test, expected) in [
+        ("level = 2; level = Usual()", "TestA TestLevel"),
+        ("level = 2; n := Usual(); level = n", "TestA TestLevel"),
+        (
+            "old := level; defer func() { level = old }(); level = Usual()",
+            "TestA",
+        ),
+    ] {
+        let project = project(code, &[("TestA", test), ("TestLevel", "Level()")]);
+        project.record(&[ran("TestA", "Usual"), ran("TestLevel", "Level")]);
+        assert_eq!(
+            after_edit(&project, "a.go", "0 + 1", "0 + 2"),
+            expected,
+            "{test}"
+        );
+    }
+}
+
+#[test]
+fn rows_that_other_code_makes_are_selected_together() {
+    let code =
+        "func Put(m map[int]int) { m[1] = 7 }\n\nfunc Get(m map[int]int) int { return m[1] }";
+    let test = "for _, c := range fake.Rows() { t.Run(c.name, func(*testing.T) { c.do(c.m) }) }";
+    let project = project(code, &[("TestA", test)]);
+    project.record(&[ran("TestA/put", "Put"), ran("TestA/get", "Get")]);
+    assert_eq!(
+        after_edit(&project, "a.go", "7", "8"),
+        "TestA/get TestA/put"
+    );
+}

@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::binary::{Binary, Variable};
@@ -11,7 +10,7 @@ use super::dependents::Dependents;
 use super::edited_code::{EditedCode, WriteEvidence};
 use super::program::NameUse;
 use crate::model::{BlockMask, NodeId, PackageId, RecordedVariables, Suite};
-use crate::syntax::Access;
+use crate::syntax::{Access, Usage};
 
 /// What the affected tests of one package did, and the variables that this may change.
 pub(super) struct AffectedState<'p> {
@@ -190,18 +189,40 @@ impl<'p> AffectedState<'p> {
     }
 }
 
-/// Each variable, with the places that store in it. A test's own code that stores twice is taken to
-/// put back what was there, which no edit elsewhere can undo.
+/// Each variable, with the places that store in it. It leaves out a test's own code that puts back
+/// what was there, as no edit elsewhere can undo that.
 fn stores_in<'p>(binary: &'p Binary<'p>) -> Vec<(Variable<'p>, Vec<NameUse<'p>>)> {
     let mut found = Vec::new();
     for variable in binary.variables() {
-        let mut stores = binary.uses(variable.name);
-        stores.retain(|&site| variable.is_stored_at(site));
-        let counts = stores.iter().counts_by(|site| site.holder);
-        stores.retain(|site| !site.holder.is_in_tests() || counts[&site.holder] == 1);
+        let mut stores = Vec::new();
+        let uses = binary.uses(variable.name);
+        for of_holder in uses.chunk_by(|a, b| a.holder == b.holder) {
+            if !of_holder[0].holder.is_in_tests() || !restores(variable, of_holder) {
+                stores.extend(
+                    of_holder
+                        .iter()
+                        .filter(|&&site| variable.is_stored_at(site)),
+                );
+            }
+        }
         if !stores.is_empty() {
             found.push((variable, stores));
         }
     }
     found
+}
+
+/// Whether one function copies a variable, and has two stores of which one takes only a local
+/// value, as in `old := limit; limit = 1; defer func() { limit = old }()`.
+fn restores(variable: Variable<'_>, uses: &[NameUse<'_>]) -> bool {
+    let stores = Vec::from_iter(uses.iter().filter(|&&site| variable.is_stored_at(site)));
+    let names_nothing_else = |site: &NameUse<'_>| {
+        let mut mentions = site.holder.declaration.mentions.iter();
+        !mentions
+            .any(|other| other.statement == site.mention.statement && other.at > site.mention.at)
+    };
+    let is_saved = |site: &NameUse<'_>| {
+        matches!(site.mention.usage, Usage::Whole | Usage::Part) && names_nothing_else(site)
+    };
+    stores.len() > 1 && uses.iter().any(is_saved) && stores.into_iter().any(names_nothing_else)
 }
