@@ -12,7 +12,17 @@ import (
 	"strings"
 )
 
-// This file answers the two questions around a traced run. docs/traces.md explains the mechanism.
+// This file answers the two questions around a traced run. The probes allocate and read whole
+// values, so they have a `go test` of their own.
+//
+// 1. A helper type-checks the tests. An overlay gives each condition, call and loop in them a
+//    probe, and adds `assets/tracer` to the module.
+// 2. The project's statements get probes too: for a use of a package variable, and for a write to
+//    memory that outlives the call.
+// 3. All tests of the package that had passed run, in order, with their recorded flags but
+//    without `-race`. Each logs its path and its fingerprints.
+// 4. The helper replays each test's code along that path, and notes where each value came from.
+//    That gives the steps.
 
 // tracerFolder is where an overlay puts assets/tracer, below the root of a module.
 const tracerFolder = "norentrace"

@@ -9,6 +9,11 @@ import (
 // This file replays a test function and its subtests from their logs. The result is each test's
 // steps, whose ids are equal only where two tests give the project the same values, or check the
 // same values in the same way.
+//
+// A condition on a result whose other outcome does not simply fail the test opens a branch. The
+// way not taken was never seen, so a branch is compared by all the code that it governs. A step
+// inside a branch is equal only to one inside the same branch. So a test that may return, skip or
+// recover early stands in for no test that does not.
 
 // These bound the replay of one test.
 const (

@@ -1,4 +1,13 @@
 //! Takes a mutant through every test that it could affect, and gives each test a result of its own.
+//!
+//! 1. A mutant meets all test functions for which it changes a value, in one process. After a
+//!    crash, the remaining tests go on in a new one.
+//! 2. Each function that failed runs again in a process of its own. Only a test that fails there
+//!    too counts, so none fails for what another left behind.
+//!    Once the mutant is killed, a crash of the first function in a process is not repeated.
+//! 3. A function that passes only after others is tried with all tests, in their order.
+//!
+//! A test that fails a check and then crashes counts as crashed.
 
 use anyhow::Result;
 

@@ -1,4 +1,4 @@
-//! Which code is run, and checked by nobody. `docs/mutate.md` has the method.
+//! Which code is run, and checked by nobody. `docs/mutate.md` has the rules.
 
 pub mod files;
 mod filter;

@@ -1,5 +1,14 @@
 //! Checks with past bugs and mutants that the tests which stay notice all that the others do.
-//! `docs/verify.md` has the method.
+//!
+//! 1. Baseline. Every package runs with no mutant. A test that fails or varies is set aside, as is
+//!    a server's scenario: it is kept, and stands in for nothing.
+//!    The kept tests then run without the others, and whatever they need to pass or to reach the
+//!    same blocks is added back.
+//! 2. Past bugs are replayed.
+//! 3. Mutants are those of `noren mutate`.
+//! 4. Each mutant meets only the tests that reach it, kept ones first. A kill names the subtest.
+//! 5. Each catch and kill becomes a requirement and the suite is solved again, until the kept
+//!    tests are seen to make every kill. A weak test so gives way to its stronger twin.
 
 mod advice;
 mod confirm;
