@@ -465,7 +465,7 @@ func (s *siteFinder) namesFailure(name *ast.Ident, seen map[types.Object]bool) (
 		if declared := s.declared[object]; declared != nil {
 			return declared.alwaysFails
 		}
-		return s.isFailure(object) || takes(object.Type(), isTestingT) || s.libraries.hasAssertions(pathOf(object))
+		return s.isFailure(object) || takes(object.Type(), isTestingT) || s.mayAssert(object)
 	case *types.TypeName:
 		return s.hasFailingMethod(object)
 	}

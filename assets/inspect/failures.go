@@ -185,7 +185,7 @@ func (f *failures) kindOfStatic(callee *types.Func, call *ast.CallExpr) callKind
 		return harmlessCall
 	case f.libraries.packages[path].Standard && !strings.HasPrefix(path, "testing/") && !isAbstract(callee):
 		return harmlessCall
-	case f.libraries.hasAssertions(path) && !inTestCode(callee) || f.passesTestingT(call):
+	case !inTestCode(callee) && f.mayAssert(callee) || f.passesTestingT(call):
 		return assertionCall
 	case f.isPanickingHelper(callee):
 		return assertionCall
@@ -227,7 +227,7 @@ func (f *failures) kindOfDynamic(call *ast.CallExpr) callKind {
 	}
 	holder := f.used(nameOf(call.Fun))
 	isOwn := inTestCode(holder) && !f.isRangeVariable(holder)
-	if !isOwn && (f.passesTestingT(call) || holder != nil && f.libraries.hasAssertions(pathOf(holder))) {
+	if !isOwn && (f.passesTestingT(call) || holder != nil && f.mayAssert(holder)) {
 		return assertionCall
 	}
 	return helperCall

@@ -13,6 +13,8 @@ type importGraph struct {
 	compiled types.Importer
 	// assertions caches hasAssertions.
 	assertions map[string]bool
+	// usedWithoutTest caches librariesUsedWithoutTest.
+	usedWithoutTest map[string]map[string]bool
 	// panicking caches panickingFunctions, by import path.
 	panicking map[string]map[string]bool
 }
@@ -30,7 +32,12 @@ var harmlessMethods = setOf("Attr Chdir Cleanup Context Deadline Failed Helper L
 	"Parallel Run Setenv Skip SkipNow Skipf Skipped TempDir")
 
 func newImportGraph(packages []listed) *importGraph {
-	graph := &importGraph{packages: map[string]listed{}, assertions: map[string]bool{}, panicking: map[string]map[string]bool{}}
+	graph := &importGraph{
+		packages:        map[string]listed{},
+		assertions:      map[string]bool{},
+		usedWithoutTest: map[string]map[string]bool{},
+		panicking:       map[string]map[string]bool{},
+	}
 	for _, pkg := range packages {
 		graph.packages[pkg.ImportPath] = pkg
 	}

@@ -16,8 +16,10 @@ type testPackage struct {
 	files     []*file
 	info      *types.Info
 	// linked has the package and all that it imports without its tests.
-	linked  map[string]bool
-	overlay overlay
+	linked map[string]bool
+	// importedForTests has the imports of the test files, and of the project's packages that only they link.
+	importedForTests map[string]bool
+	overlay          overlay
 	variables
 }
 
@@ -108,6 +110,12 @@ func typeCheckTests(pkg listed, libraries *importGraph, replaced overlay) *testP
 	}
 	tests := &testPackage{path: pkg.ImportPath, dir: pkg.Dir, info: newInfo(), overlay: replaced, linked: map[string]bool{}}
 	libraries.addLinked(tests.linked, pkg.ImportPath)
+	tests.importedForTests = map[string]bool{}
+	for _, imports := range [][]string{pkg.TestImports, pkg.XTestImports} {
+		for _, path := range imports {
+			libraries.addImportedForTests(tests, path)
+		}
+	}
 	internal, internalParses := tests.parse(pkg.GoFiles, pkg.CgoFiles, pkg.TestGoFiles)
 	external, externalParses := tests.parse(pkg.XTestGoFiles)
 	if !internalParses || !externalParses {

@@ -32,7 +32,8 @@ macro_rules! pin {
 const INSPECT: &[(&str, &str)] = files!("inspect":
     "main.go", "data.go", "probes.go", "facts.go", "harmless.go",
     "mutants.go", "literals.go", "flow.go", "effects.go", "ignored.go", "functions.go", "help.go",
-    "checks.go", "failures.go", "libraries.go", "panics.go", "reads.go", "rows.go", "testfiles.go",
+    "checks.go", "failures.go", "libraries.go", "panics.go", "project_helpers.go",
+    "reads.go", "rows.go", "testfiles.go",
     "trace.go", "trace_branches.go", "trace_calls.go", "trace_code.go", "trace_constants.go",
     "trace_expressions.go", "trace_fresh.go", "trace_index.go", "trace_library.go", "trace_log.go",
     "trace_memory.go", "trace_outside.go", "trace_project.go", "trace_replay.go", "trace_sites.go",

@@ -188,18 +188,9 @@ impl Marker<'_> {
             if self.wanted.failures && failures.binary_search(&written.node).is_ok() {
                 let mut message =
                     text::printable(&format!("{} did not pass", entry.label())).into_owned();
-                let output = entry
-                    .output
-                    .as_deref()
-                    .unwrap_or_default()
-                    .lines()
-                    .map(str::trim);
-                let said = output.filter(|line| {
-                    !line.is_empty() && !line.starts_with("---") && !line.starts_with("===")
-                });
-                for (at, line) in said.take(LINES_OF_OUTPUT).enumerate() {
+                for (at, line) in entry.message_lines().take(LINES_OF_OUTPUT).enumerate() {
                     message += if at == 0 { ": " } else { "\n" };
-                    message += &text::truncate(line, LONGEST_LINE);
+                    message += &text::truncate(&line, LONGEST_LINE);
                 }
                 self.add(Kind::Failure, range, message);
             }

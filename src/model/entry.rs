@@ -72,10 +72,8 @@ pub fn names_above(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Entry {
-    /// What the test printed, without Go's own lines, and without the indents that would crowd a
-    /// narrow pane.
+    /// What the test printed, without the indents that would crowd a narrow pane.
     pub fn message_lines(&self) -> impl Iterator<Item = String> {
-        const FRAMING: [&str; 2] = ["=== ", "--- FAIL"];
         let lines = self
             .output
             .as_deref()
@@ -83,7 +81,7 @@ impl Entry {
             .lines()
             .map(str::trim);
         lines
-            .filter(|line| !line.is_empty() && !FRAMING.iter().any(|start| line.starts_with(start)))
+            .filter(|line| !line.is_empty())
             .map(|line| line.replace('\t', " "))
     }
 

@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::model::{FileEvents, NodeId, PackageId};
@@ -44,6 +46,31 @@ impl TestExcerpt {
             parts.push(part(&file.origin, &file.text, row_loop.lines.clone()));
         }
         Some(Self { definition, parts })
+    }
+}
+
+/// The innermost test, from `node` down, whose own row or call has a line of the function's file.
+pub fn subtest_at(loaded: &Loaded, node: NodeId, line: u32) -> NodeId {
+    let coverage = &loaded.coverage;
+    let Some(outer) = loaded.definition(node) else {
+        return node;
+    };
+    let has_line = |child: &NodeId| {
+        coverage.nodes[*child].parent == Some(node)
+            && loaded.definition(*child).is_some_and(|own| {
+                Arc::ptr_eq(&own.text, &outer.text)
+                    && own.range != outer.range
+                    && own.text.lines_of(&own.range).contains(&line)
+            })
+    };
+    match coverage
+        .descendants(node)
+        .into_iter()
+        .filter(has_line)
+        .exactly_one()
+    {
+        Ok(child) => subtest_at(loaded, child, line),
+        Err(_) => node,
     }
 }
 

@@ -21,6 +21,8 @@ use crate::model::Outcome;
 const OUTPUT_BYTES: usize = 16 << 10;
 /// How long `go` gets to end by itself after an interrupt.
 const GRACE: Duration = Duration::from_secs(2);
+/// The starts of Go's own lines among a test's. A diff's `--- Expected` is the test's.
+const FRAMING: [&str; 4] = ["=== ", "--- PASS: ", "--- FAIL: ", "--- SKIP: "];
 /// The starts of the lines from `go` that report no error.
 const CHATTER: [&str; 3] = ["# ", "go: downloading", "warning: no packages being tested"];
 
@@ -193,7 +195,7 @@ impl Transcript {
                 .entry(event.test.to_owned())
                 .or_default();
             let line = line.trim_start();
-            if !line.starts_with("=== ") && !line.starts_with("--- ") {
+            if !FRAMING.iter().any(|start| line.starts_with(start)) {
                 keep_both_ends(kept, &without_colours(output));
             }
         }
@@ -301,11 +303,15 @@ mod tests {
             r#"{"Action":"output","Package":"m","Test":"A","Output":"fine\n"}
             {"Action":"pass","Package":"m","Test":"A"}
             {"Action":"output","Package":"m","Test":"B","Output":"=== RUN   B\n"}
-            {"Action":"output","Package":"m","Test":"B","Output":"wrong\n"}
+            {"Action":"output","Package":"m","Test":"B","Output":"--- Expected\n"}
+            {"Action":"output","Package":"m","Test":"B","Output":"--- FAIL: B (0.00s)\n"}
             {"Action":"fail","Package":"m"}"#,
         );
         let package = &transcript.packages["m"];
-        assert_eq!(format!("{:?}", package.outputs), r#"{"B": "wrong\n"}"#);
+        assert_eq!(
+            format!("{:?}", package.outputs),
+            r#"{"B": "--- Expected\n"}"#
+        );
         assert!(package.failed() && !package.ran_to_the_end);
     }
 

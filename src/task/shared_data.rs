@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 
-use crate::analysis::SharedData;
+use crate::analysis::{DataAccess, SharedData};
 use crate::base::observer::Observer;
 use crate::record::pairs::AccessSites;
 use crate::session::Session;
 use crate::source::SourceState;
 
 /// Finds the operations on shared data, by asking Go about the sources on disk. A file that is not
-/// as it was recorded counts as run by no test.
+/// as it was recorded counts as run by no test. The recorded tests must link both ends of a pair.
+/// One end must be in their own packages, and with `--since` in a changed file.
 pub fn shared_data(session: &Session, observer: Observer<'_>) -> Result<SharedData> {
     let loaded = session.loaded();
     let toolchain = session.toolchain()?;
@@ -23,5 +24,23 @@ pub fn shared_data(session: &Session, observer: Observer<'_>) -> Result<SharedDa
         loaded.coverage.block_at(file, place)
     });
     accesses.retain(|access| !loaded.excluded.contains(&access.file));
-    Ok(SharedData::new(accesses, session.suite()))
+    let mut shared = SharedData::new(accesses, session.suite());
+    let changed = session.changed()?;
+    let recorded = &loaded.recorded_packages;
+    let is_of_interest = |access: &DataAccess| match loaded.coverage.find_file(&access.file) {
+        Some(file) => {
+            !recorded.only_links(file) && changed.is_none_or(|it| it.files.contains(&file))
+        }
+        None => changed.is_none() && recorded.includes(&access.package),
+    };
+    let is_in_reach = |access: &DataAccess| {
+        recorded.includes(&access.package) || loaded.coverage.find_file(&access.file).is_some()
+    };
+    let mut pairs = std::mem::take(&mut shared.pairs);
+    pairs.retain(|pair| {
+        let ends = shared.ends(pair);
+        ends.into_iter().all(is_in_reach) && ends.into_iter().any(is_of_interest)
+    });
+    shared.pairs = pairs;
+    Ok(shared)
 }

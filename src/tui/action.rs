@@ -91,7 +91,7 @@ actions! {
     "What if" {
         Drop "drop" ["d"] "Drop these tests to see what is lost; no file changes",
         Pin "pin" ["p"] "Pin these tests, so that noren always keeps them",
-        ApplyPlan "apply_plan" ["D"] "Drop all that Prune lists, or else keep a smallest suite",
+        ApplyPlan "apply_plan" ["D"] "Drop all that Prune lists, contained tests too",
         Verify "verify" ["V"] "Verify the list with past bugs and mutants; runs altered code",
         Undo "undo" ["z"] "Undo a drop or a pin",
         Reset "reset" ["Z"] "Clear the drops, or else the pins",

@@ -143,7 +143,13 @@ fn copy_drops(app: &mut App) {
 }
 
 fn rerun(app: &mut App) {
-    let tests = TestSet::from_iter(target_tests(app));
+    let explore = app.tabs.explore();
+    let is_of_cursor = app.tabs.is_explore_shown() && explore.marked().is_empty();
+    // A filter may hide some of a function's cases, and "passed" must hold for the whole row.
+    let tests = match app.tabs.shown().node_here(&app.scene) {
+        Some(node) if is_of_cursor => TestSet::from_iter(app.scene.suite().under(node)),
+        _ => TestSet::from_iter(target_tests(app)),
+    };
     match Rerun::of_tests(&app.scene.session, &tests) {
         Some(rerun) => app.start(Task::Rerun(rerun)),
         None => app.status.say("A scenario runs when its requests are sent"),

@@ -323,7 +323,12 @@ impl App {
     fn show_preview(&mut self, deletion: Arc<Deletion>) {
         // Keys that are meant for another popup must not confirm a deletion.
         if !self.popups.is_open() {
-            let page = deleting::preview(deletion, &self.appearance.keys, self.areas.body);
+            let removed = deletion.keys();
+            let offered = self.scene.candidates_left();
+            let more = offered
+                .filter(|it| !removed.contains(&self.scene.suite().key(it.test)))
+                .count();
+            let page = deleting::preview(deletion, more, &self.appearance.keys, self.areas.body);
             self.popups.open_page(page);
         }
     }

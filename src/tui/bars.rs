@@ -56,7 +56,7 @@ fn totals(app: &App) -> StyledLine {
         Level::Leaf => "test",
     };
     let tests = count(analysis.tests.len() - app.scene.what_if.dropped, noun);
-    let total = (loaded.total_of_recorded_packages(analysis)).unwrap_or(analysis.total);
+    let total = app.scene.total();
     let mut covered = total.percent();
     if app.areas.header.width >= WIDE {
         covered += &format!(" of {}", count(total.statements(), "statement"));
@@ -73,7 +73,7 @@ fn advice(scene: &Scene, tests: &str) -> StyledLine {
         Some(Ok(prune_report)) if prune_report.doubts.is_empty() => {
             let left = scene.candidates_left().count();
             // Until the calls are compared, none found does not mean that there are none.
-            if left == 0 && prune_report.lacks_calls {
+            if left == 0 && (prune_report.lacks_calls || scene.what_if.dropped > 0) {
                 return styled![format!("  {tests}") => Role::Text];
             }
             let role = if left == 0 {
@@ -137,11 +137,23 @@ pub fn diff(canvas: &mut Canvas<'_>, app: &App) {
     let changed = count(diff.since.lines.len(), "line");
     let reference = text::truncate(&diff.since.reference, 30);
     let not_run = diff.changed.uncovered_lines;
-    let figures = styled![
+    let mut figures = styled![
         " ▌ " => Role::Accent,
         format!("{changed} changed since {reference}, ") => Role::Text,
         format!("{not_run} never ran") => role_of_loss(not_run as u64),
     ];
+    let new_tests = diff.changed.tests.minus(&diff.changed.old_tests).len();
+    if app.scene.has_unrecorded_edits() {
+        figures.push(StyledText::new(
+            "; newer edits are not counted",
+            Role::Warning,
+        ));
+    } else if new_tests > 0 {
+        figures.push(StyledText::new(
+            format!("; {}", count(new_tests, "new test")),
+            Role::Text,
+        ));
+    }
     canvas.write(app.areas.diff, &figures);
 }
 

@@ -84,8 +84,9 @@ pub fn of_compared_calls(pruned: &Pruned) -> StyledText {
         return StyledText::new(trouble, Role::Warning);
     }
     let tests = count(pruned.pruning.candidates.len(), "test");
+    let weak = count(pruned.pruning.weak.len(), "weak test");
     StyledText::new(
-        format!("The calls are compared: {tests} can go"),
+        format!("The calls are compared: {tests} can go; {weak}"),
         Role::Text,
     )
 }

@@ -6,7 +6,6 @@ use super::views::{MUTANTS_TAB, PRUNE_TAB};
 use crate::analysis::Class;
 use crate::base::text::count;
 use crate::model::TestId;
-use crate::query::Doubt;
 use crate::query::prune::Grade;
 
 pub struct NextStep {
@@ -47,22 +46,13 @@ fn to_mend_the_recording(app: &App) -> Option<NextStep> {
         return step(format!("{tests} failed"), Action::NextFailure);
     }
     if test_pointed_at(app).is_some_and(|test| scene.mending.untried.contains(test)) {
-        return step("To try your edit", Action::Run);
+        return step("To see if it checks now", Action::Run);
     }
     if scene.loaded().left_out > 0 {
         let tests = count(scene.loaded().left_out, "earlier test");
         return step(format!("To keep {tests}"), Action::KeepRest);
     }
-    let is_edit = |doubt: &Doubt| {
-        matches!(
-            doubt,
-            Doubt::ChangedFile { .. }
-                | Doubt::OlderSources { .. }
-                | Doubt::UnrecordedFile { .. }
-                | Doubt::UnrecordedTest { .. }
-        )
-    };
-    if scene.prune_report()?.doubts.iter().any(is_edit) && !app.tasks.is_watching() {
+    if scene.has_unrecorded_edits() && !app.tasks.is_watching() {
         return step("To record your edits", Action::RunAll);
     }
     None
@@ -146,7 +136,7 @@ fn to_test_more(app: &App) -> Option<NextStep> {
         let mutants = count(survivors, "mutant");
         return step(format!("{mutants} survived"), Action::Show(MUTANTS_TAB));
     }
-    let uncovered = scene.analysis.total[Class::Uncovered];
+    let uncovered = scene.total()[Class::Uncovered];
     // With a selection, that key goes to what the selection missed.
     if uncovered > 0 && !app.tabs.explore().has_selection() {
         let statements = count(uncovered, "statement");

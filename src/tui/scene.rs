@@ -1,5 +1,6 @@
 //! The session on screen, as the views read it.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -7,9 +8,10 @@ use anyhow::Result;
 
 use super::call_graph_loader::CallGraphLoader;
 use crate::analysis::{
-    Analysis, BlockChange, Checkers, Delta, LineCheckers, OneSidedCondition, WhatIf,
+    Analysis, BlockChange, Checkers, Delta, LineCheckers, OneSidedCondition, Tally, WhatIf,
 };
 use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId, TestSet};
+use crate::query::Doubt;
 use crate::query::mutants::{self, MutantFilter, MutantResults};
 use crate::query::prune::{self, Candidate, PruneReport};
 use crate::query::weak::{Mending, WeakReason, recorded_reason};
@@ -169,6 +171,37 @@ impl Scene {
 
     pub fn prune_report(&self) -> Option<&Arc<PruneReport>> {
         self.advice.value()?.as_ref().ok()
+    }
+
+    /// Whether the project is known to have changed since it was recorded.
+    pub fn has_unrecorded_edits(&self) -> bool {
+        let is_edit = |doubt: &Doubt| {
+            matches!(
+                doubt,
+                Doubt::ChangedFile { .. }
+                    | Doubt::OlderSources { .. }
+                    | Doubt::UnrecordedFile { .. }
+                    | Doubt::UnrecordedTest { .. }
+            )
+        };
+        self.prune_report()
+            .is_some_and(|prune_report| prune_report.doubts.iter().any(is_edit))
+    }
+
+    /// The statements of the recorded packages, without those that their tests only link.
+    pub fn total(&self) -> Tally {
+        let recorded = self.loaded().total_of_recorded_packages(&self.analysis);
+        recorded.unwrap_or(self.analysis.total)
+    }
+
+    /// The files of the recorded packages, if their tests link others. Lists have those first.
+    pub fn recorded_files(&self) -> BTreeSet<FileId> {
+        let recorded = &self.loaded().recorded_packages;
+        if !recorded.links_other_packages() {
+            return BTreeSet::new();
+        }
+        let files = self.coverage().files.indices();
+        files.filter(|&file| !recorded.only_links(file)).collect()
     }
 
     /// The tests that can go, but for those that the drops have taken or left without a stand-in.

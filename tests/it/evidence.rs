@@ -42,7 +42,10 @@ var results = make(chan int)
 var total int
 
 func init() {
+	started := make(chan bool)
+	defer func() { <-started }()
 	go func() {
+		close(started)
 		for job := range jobs {
 			total += job()
 			results <- total

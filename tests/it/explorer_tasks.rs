@@ -123,7 +123,7 @@ fn a_hunt_goes_from_the_advice_to_a_deletion_and_back() {
         folder.read("m_test.go"),
         tests("", &[("TestOne", checking)])
     );
-    pty.wait_for("TestTwo: copy of TestOne");
+    pty.wait_for("description.md");
     pty.wait_until("a reload that misses no test", |screen| {
         let text = screen.contents();
         text.contains("0 of 1 test can go") && !text.contains("earlier test")

@@ -43,6 +43,56 @@ fn a_check_in_any_style_counts_and_each_weak_test_has_its_reason() {
     assert_eq!(column(&left["weak"], "remedy"), ["add_check"]);
 }
 
+/// A library with an assertion that takes a test, and with one that does not.
+const ASSERTION_LIBRARY: &str = r#"package lib
+import "testing"
+var Current *testing.T
+type Suite struct{ Test *testing.T }
+func True(t *testing.T, ok bool) { if !ok { t.Fail() } }
+func Expect(ok bool) { if !ok { Current.Fail() } }
+"#;
+
+#[test]
+fn code_that_only_links_an_assertion_library_is_no_check() {
+    let folder = Folder::empty();
+    let mock = r#"package m
+import ("testing"; "ex/lib")
+func Verify(t *testing.T) { lib.True(t, true) }
+func One() int { return 1 }
+type Base struct{ lib.Suite }
+func (b *Base) Check(n int) { lib.True(b.Test, n == 1) }
+"#;
+    let helper = "package helper\nimport \"ex/lib\"\nfunc Check(n int) { lib.Expect(n == 1) }\n";
+    let tests = r#"package m
+import ("testing"; "ex/m/helper")
+func TestLogs(t *testing.T) { t.Log(One()) }
+func TestHelper(t *testing.T) { helper.Check(One()) }
+func TestSuite(t *testing.T) { new(Base).Check(One()) }
+"#;
+    let app = "package app\nimport \"ex/lib\"\nfunc Run() { lib.Expect(true) }\n";
+    let app_tests = "package app\nimport \"testing\"\nfunc TestRuns(t *testing.T) { Run() }\n";
+    folder
+        .write(
+            "go.mod",
+            "module ex/m\ngo 1.22\nrequire ex/lib v0.0.0\nreplace ex/lib => ./lib\n",
+        )
+        .write("lib/go.mod", "module ex/lib\ngo 1.22\n")
+        .write("lib/lib.go", ASSERTION_LIBRARY)
+        .write("m.go", mock)
+        .write("helper/helper.go", helper)
+        .write("m_test.go", tests)
+        .write("app/app.go", app)
+        .write("app/app_test.go", app_tests);
+    folder.noren(&["run", "--facts"]).ok();
+    assert_eq!(
+        reasons(&folder.json(&["prune", "--no-run"])["weak"]),
+        [
+            "TestLogs: it only logs, at m_test.go:3",
+            "TestRuns: it runs no assertion"
+        ]
+    );
+}
+
 #[test]
 fn prune_records_the_checks_that_a_plain_run_lacks() {
     let folder = Folder::fixture("checks");

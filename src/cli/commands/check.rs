@@ -60,6 +60,8 @@ struct Answer {
     undecided: Vec<String>,
     statements: u64,
     covered_statements: u64,
+    #[serde(skip)]
+    has_linked_packages: bool,
     changed_lines: Option<usize>,
     covered_changed_lines: Option<usize>,
     new_tests: Option<usize>,
@@ -180,6 +182,7 @@ impl Answer {
                 .collect(),
             statements: gate.figures.statements,
             covered_statements: gate.figures.covered_statements,
+            has_linked_packages: gate.figures.has_linked_packages,
             changed_lines: diff.map(|diff| diff.lines),
             covered_changed_lines: diff.map(|diff| diff.covered_lines),
             new_tests: diff.map(|diff| diff.new_tests),
@@ -203,6 +206,9 @@ impl Answer {
         };
         let covered = percent(self.covered_statements, self.statements);
         let mut headline = format!("noren check {verdict}: {covered} covered");
+        if self.has_linked_packages {
+            headline += " with linked packages";
+        }
         if let (Some(covered), Some(all)) = (self.covered_changed_lines, self.changed_lines) {
             headline += &format!(", {covered} of {} covered", count(all, "changed line"));
         }

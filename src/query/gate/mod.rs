@@ -71,6 +71,8 @@ pub struct DiffEvidence {
 pub struct Figures {
     pub statements: u64,
     pub covered_statements: u64,
+    /// Whether those figures include packages that the recorded tests only link.
+    pub has_linked_packages: bool,
     /// How many tests `-skip` or a `TestMain` left out.
     pub tests_left_out: usize,
     pub diff: Option<DiffFigures>,
@@ -146,6 +148,11 @@ impl GateRun<'_> {
         let mut figures = Figures {
             statements: total.statements(),
             covered_statements: total.covered(),
+            has_linked_packages: self
+                .session
+                .loaded()
+                .recorded_packages
+                .links_other_packages(),
             tests_left_out: stated.map(|about| about.left_out.len()).sum(),
             diff: None,
         };

@@ -63,14 +63,18 @@ impl PruneOptions {
         if selection == TestsToDelete::Chosen {
             let dropped = &session.after_drops()?.analysis.dropped;
             tests = tests.filter(|test| dropped[test]);
-        } else if let Some(changed) = session.changed()? {
-            tests = tests.filter(|test| changed.tests.contains(test));
         }
         let options = Self::new(session, tests, keep, selection)?;
-        let (lines_of_fixes, options) = rayon::join(
+        let (lines_of_fixes, mut options) = rayon::join(
             || LinesOfFixes::of(&session.loaded().root),
             || options.without_stale_tests(session),
         );
+        // An edit that is not recorded yet is no part of the change, so staleness comes first.
+        if selection != TestsToDelete::Chosen
+            && let Some(changed) = session.changed()?
+        {
+            options.tests = options.tests.filter(|test| changed.tests.contains(test));
+        }
         Ok(Self {
             lines_of_fixes,
             ..options

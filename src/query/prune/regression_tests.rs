@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::reason::Reason;
 use crate::query::history::{LinesOfFixes, without_whitespace};
 use crate::source::{Definition, TestFiles};
+use crate::syntax::CodeTokens;
 
 static SPEAKS_OF_A_BUG: LazyLock<Regex> = LazyLock::new(|| {
     let numbered = r"(?:issues?|bug|cve|gh)[^a-z0-9\n]{0,3}\d[\d-]*";
@@ -80,8 +81,11 @@ fn comments_of(site: &Definition) -> String {
         .chain(above(start))
         .chain(opening)
     {
-        if let Some((_, comment)) = line_of(site, number).split_once("//") {
-            comments += &format!("{comment}\n");
+        let line = line_of(site, number);
+        let code = CodeTokens::of(line.as_bytes());
+        let mut starts = line.match_indices("//").map(|(start, _)| start);
+        if let Some(start) = starts.find(|&start| !code.is_in(start..start + 1)) {
+            comments += &format!("{}\n", &line[start..]);
         }
     }
     comments

@@ -545,6 +545,25 @@ fn calling(name: &str, body: &str) -> String {
 }
 
 #[test]
+fn an_address_in_a_string_is_no_comment_about_an_issue() {
+    let project = TestProject::new(CODE);
+    let address = calling(
+        "TestA",
+        r#"check(t, Fee(80), "https://example.com/issues/12")"#,
+    );
+    let tests = format!(
+        "package m\n{address}{}",
+        calling("TestB", "check(t, Fee(90), 0)")
+    );
+    let answer = advice(
+        project
+            .write("a_test.go", &tests)
+            .record(&["TestA", "TestB"].map(free)),
+    );
+    assert!(!answer.reason("TestA").contains("regression"));
+}
+
+#[test]
 fn of_weak_tests_with_the_same_code_one_stays_to_be_given_a_check() {
     let project = shop(&[
         check("TestFree", "Fee(80)", "0"),

@@ -17,7 +17,8 @@ use crate::tui::widgets::styled;
 /// The most entries that a list shows. More would push the patch out of sight.
 const MOST_LISTED: usize = 40;
 
-pub fn preview(deletion: Arc<Deletion>, keys: &Keys, body: Rect) -> Page {
+/// `more` is the number of tests that the advice offers, and the deletion leaves.
+pub fn preview(deletion: Arc<Deletion>, more: usize, keys: &Keys, body: Rect) -> Page {
     if deletion.removed.is_empty() {
         return nothing_to_delete(&deletion, keys, body);
     }
@@ -32,6 +33,14 @@ pub fn preview(deletion: Arc<Deletion>, keys: &Keys, body: Rect) -> Page {
         deletion.size()
     );
     page.paragraph(&summary, Role::Text);
+    if more > 0 {
+        let words = format!(
+            "{more} more can go. In Prune, {} drops one test and {} drops all, for the next patch.",
+            keys.name(Action::Drop),
+            keys.name(Action::ApplyPlan)
+        );
+        page.paragraph(&words, Role::Accent);
+    }
     let leftovers = some_of(deletion.unused_names(), MOST_LISTED);
     if !leftovers.is_empty() {
         page.paragraph(
@@ -128,13 +137,10 @@ fn nothing_to_delete(deletion: &Deletion, keys: &Keys, body: Rect) -> Page {
 }
 
 fn add_description(page: &mut Page, description: String) {
-    page.heading("The last deletion, as in .noren/deleted/description.md");
-    for line in text::without_code_marks(&description).lines() {
-        if line.is_empty() {
-            page.row(Vec::new());
-        }
-        page.paragraph(line, Role::Text);
-    }
+    page.paragraph(
+        "The last deletion is described in .noren/deleted/description.md, for a pull request.",
+        Role::Muted,
+    );
     page.button("y", "copy description", PageCommand::Copy(description));
     page.button("B", "undo", PageCommand::UndoDeletion);
 }

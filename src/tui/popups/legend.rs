@@ -108,7 +108,7 @@ fn meaning_of_class(class: Class) -> &'static str {
 pub fn meaning_of_verdict(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Essential => "it runs code that no other test runs",
-        Verdict::Unmeasured => "it did not pass, or nothing of its own is recorded",
+        Verdict::Unmeasured => "it runs no code of its own, or did not pass",
         Verdict::Duplicate => "another test runs just the same code",
         Verdict::Subsumed => "one other test runs all its code, and more",
         Verdict::Covered => "other tests run all its code between them",

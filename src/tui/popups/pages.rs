@@ -55,6 +55,12 @@ pub fn details(scene: &Scene, test: TestId, body: Rect) -> Page {
     let meaning = meaning_of_verdict(verdict);
     let headline = format!("{} {}: {meaning}", verdict.glyph(), verdict.name());
     page.paragraph(&headline, verdict.into());
+    if let Some(reason) = scene.weak_reason(test) {
+        page.paragraph(
+            &text::printable(&format!("! weak: {reason}")),
+            Role::Warning,
+        );
+    }
     add_advice(&mut page, scene, test);
     add_figures(&mut page, scene, test);
     if let Some(output) = suite.entries(test).find_map(|entry| entry.output.as_ref()) {

@@ -22,7 +22,7 @@ fn dropping_updates_the_source_the_verdicts_and_the_totals_and_can_be_undone() {
     screen
         .shows("◆ B 1 unique")
         .shows("* 5 1 ◆ return 1")
-        .shows("0 of 2 tests can go 100% of");
+        .shows("2 tests 100% of");
     screen
         .keys("j j j d esc")
         .shows("1 statement lost")

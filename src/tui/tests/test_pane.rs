@@ -105,7 +105,7 @@ fn a_search_is_of_the_pane_that_has_the_focus_and_a_miss_moves_nothing() {
 fn a_line_of_a_test_file_is_found_and_its_name_lists_its_tests() {
     let mut screen = with_table();
     screen.keys("f a_test.go").shows("test TestNo/b");
-    screen.keys(":6 enter e");
+    screen.keys(":6 enter e").shows("Test · TestNo/b");
     assert_eq!(screen.edited[0].line, 6);
 }
 

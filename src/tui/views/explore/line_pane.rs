@@ -38,6 +38,9 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
             inner = inner.offset(Offset::new(0, 1)).intersection(inner);
         }
     }
+    if runners.tests.is_empty() && !runners.query.is_empty() {
+        canvas.notice(inner, "No test of this line fits the filter.");
+    }
     let suite = canvas.scene.suite();
     let visible = &runners.tests[runners
         .cursor

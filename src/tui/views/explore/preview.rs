@@ -194,7 +194,10 @@ impl Preview {
             rows.extend(wrapped(entry.label(), Role::Accent, area));
         }
         if entry.outcome >= Some(Outcome::Unfinished) {
+            // testify starts with the whole path of the check, which would fill a small pane.
+            let trace_start = format!("Error Trace: {}/", scene.loaded().root.display());
             for line in entry.message_lines() {
+                let line = line.replace(&trace_start, "Error Trace: ");
                 rows.extend(wrapped(&line, Role::Uncovered, area));
             }
         }

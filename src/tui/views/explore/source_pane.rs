@@ -19,7 +19,7 @@ use crate::tui::matching::occurrences;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
-    Canvas, CodeLine, Highlight, Layer, Panel, StyledLine, StyledText, styled, width_of,
+    Canvas, CodeLine, Highlight, Layer, Panel, StyledLine, StyledText, fit_apart, styled, width_of,
 };
 
 /// A remark is cut to no fewer cells than this.
@@ -282,11 +282,9 @@ fn panel(state: &ExploreState, scene: &Scene, listing: &FileRows, width: usize) 
     let mut anchor = String::new();
     let mut selected = name_of_selection(state, scene);
     if let Some(comparison) = &state.comparison {
-        anchor = format!(
-            "A {}",
-            text::truncate_start(&comparison.anchor.label, width / 3)
-        );
-        selected = format!("B {}", text::truncate_start(&selected, width / 3));
+        let names = [comparison.anchor.label.clone(), selected];
+        anchor = format!("A {}", fit_apart(&names[0], &names, width / 3));
+        selected = format!("B {}", fit_apart(&names[1], &names, width / 3));
     }
     let taken = 9 + text::width(&anchor) + text::width(&selected).min(width / 2);
     let name = &scene.coverage().files[listing.file].name;

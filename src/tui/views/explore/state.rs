@@ -16,6 +16,7 @@ use super::test_tree::TestTree;
 use super::viewer::Viewer;
 use crate::analysis::{Checkers, Class, Selection};
 use crate::model::{BlockId, FileId, NodeId, TestId};
+use crate::query::test_excerpt::subtest_at;
 use crate::source::{self, FileRows};
 use crate::tui::intent::ViewContext;
 use crate::tui::panes::{Focus, Panes};
@@ -164,8 +165,12 @@ impl ExploreState {
     }
 
     fn put_run_files_first(&mut self, scene: &Scene) {
-        let ran = self.selection().into_iter().flat_map(|it| it.ran.words());
-        let blocks = ran.flat_map(|word| word.blocks());
+        let Some(selection) = self.selection() else {
+            self.files
+                .put_first(scene.recorded_files(), &scene.analysis);
+            return;
+        };
+        let blocks = selection.ran.words().flat_map(|word| word.blocks());
         let files = blocks.map(|block| scene.coverage().blocks[block].file);
         self.files
             .put_first(files.dedup().collect(), &scene.analysis);
@@ -216,8 +221,9 @@ impl ExploreState {
         self.select_item(Item::Node(node), context);
     }
 
-    /// Shows a test's own code at a line.
-    pub fn show_test_line(&mut self, node: NodeId, line: u32, context: &ViewContext<'_>) {
+    /// Shows a line of a test function, in the subtest that it belongs to.
+    pub fn show_test_line(&mut self, function: NodeId, line: u32, context: &ViewContext<'_>) {
+        let node = subtest_at(context.scene.loaded(), function, line);
         self.focus_on_node(node, context);
         self.show_selection(context.scene);
         self.preview.show(Some(node), context);

@@ -12,11 +12,10 @@ use anyhow::Result;
 use ratatui::layout::{Constraint, Layout, Rect};
 use rows::{Kind, PairFilter, Row};
 
-use crate::analysis::{DataAccess, DataPair, PairStatus, SharedData};
+use crate::analysis::{DataPair, PairStatus, SharedData};
 use crate::base::observer::Observer;
 use crate::base::text::{count, some_of};
 use crate::model::TestId;
-use crate::session::Session;
 use crate::session::lanes::{Background, Lane};
 use crate::syntax::SourceText;
 use crate::task::shared_data::shared_data;
@@ -53,21 +52,6 @@ pub enum Pane {
     List,
     First,
     Second,
-}
-
-/// The shared data with its pairs. With `--since`, those are the pairs with an end in a changed file.
-fn listed_pairs(session: &Session) -> Result<SharedData> {
-    let mut shared = shared_data(session, Observer::silent(&AtomicBool::new(false)))?;
-    if let Ok(Some(changed)) = session.changed() {
-        let is_changed = |access: &DataAccess| {
-            let file = session.loaded().coverage.find_file(&access.file);
-            file.is_some_and(|file| changed.files.contains(&file))
-        };
-        let mut pairs = std::mem::take(&mut shared.pairs);
-        pairs.retain(|pair| shared.ends(pair).into_iter().any(is_changed));
-        shared.pairs = pairs;
-    }
-    Ok(shared)
 }
 
 impl Default for PairsView {
@@ -289,8 +273,8 @@ impl View for PairsView {
         }
         if self.panes.is_shown() && self.shared.is_unasked() {
             let session = context.scene.session.clone();
-            self.shared
-                .ask(context.lanes, PAIRS, move || listed_pairs(&session));
+            let ask_go = move || shared_data(&session, Observer::silent(&AtomicBool::new(false)));
+            self.shared.ask(context.lanes, PAIRS, ask_go);
         }
     }
 

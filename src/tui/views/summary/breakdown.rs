@@ -52,6 +52,7 @@ impl Breakdown {
 
     pub fn rebuild(&mut self, scene: &Scene) {
         self.tree.within = scene.diff().map(|diff| diff.changed.files.clone());
+        self.tree.put_first(scene.recorded_files(), &scene.analysis);
         self.tree.rebuild(&scene.analysis);
         self.rows.clear();
         for tree_row in 0..self.tree.rows.len() {

@@ -12,7 +12,17 @@ const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇"
 const LABELS: u16 = 7;
 
 pub fn draw(figures: Option<&TestFigures>, area: Rect, canvas: &mut Canvas<'_>) {
-    let panel = Panel::titled("Coverage by tests kept", Focus::Elsewhere);
+    let has_linked = canvas
+        .scene
+        .loaded()
+        .recorded_packages
+        .links_other_packages();
+    let title = if has_linked {
+        "Coverage, with linked packages"
+    } else {
+        "Coverage by tests kept"
+    };
+    let panel = Panel::titled(title, Focus::Elsewhere);
     let Some(TestFigures { ranked, curve }) = figures else {
         panel.draw(canvas, area);
         return;
