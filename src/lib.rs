@@ -30,7 +30,7 @@ mod workspace;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use record::toolexec::Done;
+use record::toolexec::ToolOutcome;
 
 /// Runs noren with a command line, the program's name first, and gives its exit status.
 ///
@@ -44,11 +44,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         return cli::run(arguments);
     };
     match done {
-        Ok(Done::Print(line)) => {
+        Ok(ToolOutcome::Print(line)) => {
             println!("{line}");
             ExitCode::SUCCESS
         }
-        Ok(Done::Exit(status)) => ExitCode::from(status as u8),
+        Ok(ToolOutcome::Exit(status)) => ExitCode::from(status as u8),
         Err(error) => cli::fail(&error),
     }
 }

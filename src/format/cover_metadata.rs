@@ -14,7 +14,7 @@ const HEADER_BYTES: usize = 44;
 pub fn decode(bytes: &[u8]) -> Option<Vec<CoveredFunction>> {
     let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
     let count = word(FUNCTION_COUNT_AT)?;
-    let mut reader = Reader {
+    let mut reader = MetadataReader {
         rest: bytes.get(HEADER_BYTES + 4 * count..)?,
     };
     let strings = reader.strings()?;
@@ -32,11 +32,11 @@ pub fn decode(bytes: &[u8]) -> Option<Vec<CoveredFunction>> {
     Some(functions)
 }
 
-struct Reader<'a> {
+struct MetadataReader<'a> {
     rest: &'a [u8],
 }
 
-impl Reader<'_> {
+impl MetadataReader<'_> {
     /// Reads a LEB128 number of at most five bytes.
     fn number(&mut self) -> Option<usize> {
         let last = self.rest.iter().take(5).position(|byte| byte & 0x80 == 0)?;

@@ -26,7 +26,7 @@ pub fn is_toon(start: &[u8]) -> bool {
 
 pub fn read(bytes: &[u8]) -> Result<Report> {
     let lines = lines::split(bytes)?;
-    let mut reader = Reader::default();
+    let mut reader = ToonReader::default();
     let mut rest = lines.as_slice();
     while let [line, after @ ..] = rest {
         let lines_taken = match Header::parse(line.text) {
@@ -72,7 +72,7 @@ enum SectionState {
 }
 
 #[derive(Default)]
-struct Reader<'a> {
+struct ToonReader<'a> {
     builder: Builder,
     progress: SectionState,
     // These lists speak of files and entries, so they wait until all are known.
@@ -83,7 +83,7 @@ struct Reader<'a> {
     unnamed_rows: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ToonReader<'a> {
     /// Takes a line that is no header, and says how many of those after it belong to it.
     fn key(&mut self, line: &Line<'_>, after: &[Line<'_>]) -> Result<usize> {
         let content = line.text.trim();

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::chunk::Chunk;
 use super::files::shown;
 use super::scrubber::Scrubber;
-use super::suite::{TestTreeData, written_at};
+use super::suite::{TestTreeData, code_of, written_at};
 use crate::analysis::Overlap;
 use crate::base::text;
 use crate::model::TestId;
@@ -16,7 +16,6 @@ use crate::query::prune::{Candidate, PruneReport};
 use crate::session::Session;
 
 const LEAST_SIMILARITY: f64 = 0.5;
-const MOST_LINES_OF_A_TEST: usize = 80;
 
 #[derive(Default, Serialize)]
 struct Advice {
@@ -128,19 +127,9 @@ fn evidence(candidate: &Candidate, prune_report: &PruneReport) -> Vec<String> {
 
 fn excerpt(session: &Session, test: TestId, scrubber: &Scrubber) -> Option<Excerpt> {
     let node = session.suite().tests[test].node;
-    let written = session.loaded().definition(node)?;
-    let lines = written.text.lines_of(&written.range);
-    let mut code: Vec<String> = lines
-        .filter_map(|line| written.text.line(line))
-        .map(shown)
-        .collect();
-    if code.len() > MOST_LINES_OF_A_TEST {
-        code.truncate(MOST_LINES_OF_A_TEST);
-        code.push("…".to_owned());
-    }
     Some(Excerpt {
         place: written_at(session, node, scrubber)?,
-        text: code.join("\n"),
+        text: code_of(session, node)?,
     })
 }
 

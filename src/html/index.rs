@@ -99,7 +99,13 @@ pub(super) fn chunk(
         .ok()
         .filter(|prune_report| prune_report.doubts.is_empty());
     let doubts = since
-        .map(|since| freshness::doubts(session, Some(since), freshness::Expected::WholeProject))
+        .map(|since| {
+            freshness::doubts(
+                session,
+                Some(since),
+                freshness::ExpectedPackages::WholeProject,
+            )
+        })
         .unwrap_or_default();
     let is_marked = |file: FileId| {
         since.is_some_and(|since| {

@@ -222,7 +222,7 @@ fn advice_by_test(session: &Session, prune_report: &PruneReport) -> BTreeMap<Tes
 }
 
 /// A test's own code, without the indent of each part's first line.
-fn code_of(session: &Session, node: NodeId) -> Option<String> {
+pub(super) fn code_of(session: &Session, node: NodeId) -> Option<String> {
     const MOST_LINES: usize = 200;
     let mut parts = Vec::new();
     for part in TestExcerpt::of(session.loaded(), node)?.parts {

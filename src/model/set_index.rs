@@ -11,12 +11,12 @@ use super::ids::TestId;
 
 /// A test, and what it has of one word.
 #[derive(Clone, Copy, Debug)]
-pub struct Holder {
+pub struct TestBits {
     pub test: TestId,
     pub bits: u64,
 }
 
-impl Holder {
+impl TestBits {
     #[inline]
     pub fn has_any(self, word: Word) -> bool {
         word.bits & self.bits != 0
@@ -28,7 +28,7 @@ impl Holder {
     }
 }
 
-/// A [`Holder`] as plain numbers. The allocator hands out zeros of these without writing them, so the threads
+/// A [`TestBits`] as plain numbers. The allocator hands out zeros of these without writing them, so the threads
 /// that fill the index are the first to touch its pages.
 type Slot = [u32; 3];
 
@@ -80,12 +80,12 @@ impl<I: Idx + Send + Sync> SetIndex<I> {
     }
 
     /// The tests that have any of the word at an index, ascending.
-    pub fn holders(&self, word: usize) -> impl ExactSizeIterator<Item = Holder> + Clone + '_ {
+    pub fn holders(&self, word: usize) -> impl ExactSizeIterator<Item = TestBits> + Clone + '_ {
         let slots = match self.starts.get(word + 1) {
             Some(&end) => &self.slots[self.starts[word]..end],
             None => &[],
         };
-        slots.iter().map(|&[test, low, high]| Holder {
+        slots.iter().map(|&[test, low, high]| TestBits {
             test: TestId::from_raw(test),
             bits: u64::from(high) << 32 | u64::from(low),
         })

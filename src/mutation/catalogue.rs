@@ -55,7 +55,7 @@ struct CatalogueEntry {
 type Key = (FileId, Mutation);
 
 /// Packages that were recorded with the same tags, and share a build. Other tags see other files.
-struct Group {
+struct BuildGroup {
     packages: Vec<PackageId>,
     invocation: Invocation,
     /// The group's mutants, as indices into [`Catalogue::all`].
@@ -66,7 +66,7 @@ pub(super) struct MutantCatalogue {
     /// All mutants, in the order of their files and positions. A mutant's number is its index plus
     /// one.
     all: Vec<CatalogueEntry>,
-    groups: Vec<Group>,
+    groups: Vec<BuildGroup>,
     /// The user's folder of each file.
     folders: BTreeMap<FileId, PathBuf>,
 }
@@ -126,7 +126,7 @@ impl MutantCatalogue {
         let places: BTreeMap<&Key, usize> = known.keys().zip(0..).collect();
         let mut groups = Vec::new();
         for (packages, keys) in by_flags.into_values().zip(&keys_of_groups) {
-            groups.push(Group {
+            groups.push(BuildGroup {
                 invocation: context.invocation_of(packages[0]),
                 packages,
                 // The helper's order decides how edits nest.

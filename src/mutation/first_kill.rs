@@ -31,7 +31,7 @@ pub(super) struct MutantRequest<'a> {
 
 /// How closely a kill must name its tests.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Unit {
+enum KillPrecision {
     Function,
     Subtest,
 }
@@ -50,7 +50,7 @@ struct Search<'a> {
     number: usize,
     reaching: &'a TestSet,
     likely: &'a [NodeId],
-    unit: Unit,
+    unit: KillPrecision,
     /// The functions that have not yet run with the mutant, each with its tests to run.
     waiting: VecDeque<(NodeId, TestSet)>,
     /// The tests for which the mutant changes no value.
@@ -65,7 +65,7 @@ pub(super) fn any_test(
     request: MutantRequest<'_>,
 ) -> Result<MutantResult> {
     let all = baseline.usable();
-    let mut search = Search::new(baseline, request, &all, Unit::Function);
+    let mut search = Search::new(baseline, request, &all, KillPrecision::Function);
     search.try_functions(Some(baseline.cost_in_order()))?;
     if !search.has_kill() && !all.is_subset(&search.run.result.passed_in_order) {
         search.try_in_order(&all)?;
@@ -85,7 +85,7 @@ pub(super) fn any_of(
     tests: &TestSet,
 ) -> Result<MutantResult> {
     let tests = baseline.usable().intersection(tests);
-    let mut search = Search::new(baseline, request, &tests, Unit::Subtest);
+    let mut search = Search::new(baseline, request, &tests, KillPrecision::Subtest);
     search.try_functions(None)?;
     let unasked = search
         .run
@@ -112,7 +112,7 @@ pub(super) fn which_pass(
         .usable()
         .intersection(tests)
         .minus(&request.earlier.killers());
-    let mut search = Search::new(baseline, request, &tests, Unit::Subtest);
+    let mut search = Search::new(baseline, request, &tests, KillPrecision::Subtest);
     let affected = search
         .waiting
         .iter()
@@ -127,7 +127,7 @@ impl<'a> Search<'a> {
         baseline: &'a Baseline<'a>,
         request: MutantRequest<'a>,
         tests: &TestSet,
-        unit: Unit,
+        unit: KillPrecision,
     ) -> Self {
         let MutantRequest {
             number,
@@ -222,7 +222,7 @@ impl<'a> Search<'a> {
         };
         let is_worth_it = (self.likely.contains(&function) || self.waiting.len() == 1)
             && baseline.functions[&function].cost <= baseline.startup
-            && (self.unit == Unit::Function || tests.len() == 1);
+            && (self.unit == KillPrecision::Function || tests.len() == 1);
         if self.is_thorough
             || !is_worth_it
             || !self.run.may_confirm_beside_others(&tests)
@@ -387,7 +387,7 @@ impl<'a> Search<'a> {
             } else {
                 SuspectState::Running
             };
-            if self.unit == Unit::Subtest
+            if self.unit == KillPrecision::Subtest
                 && tests.len() > 1
                 && let Some(first) = ran.suspects().intersection(tests).first()
             {

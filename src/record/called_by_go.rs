@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::toolexec::{BUILD_WORD, Done, Link, Mode, Tool, child_build, hand_over};
+use super::toolexec::{BUILD_WORD, Link, Mode, Tool, ToolOutcome, child_build, hand_over};
 use super::{WantedProbes, follow};
 use crate::gotool::cache_program::{self, Caches};
 use crate::gotool::toolexec::{COMMAND, WITH_FACTS};
@@ -16,7 +16,7 @@ const SUPERVISE_WORD: &str = "test";
 
 /// Does what `go` has started noren for. `words` follow the program's name. `None` if they are a
 /// user's command line.
-pub fn run_for_go(words: &[OsString]) -> Option<Result<Done>> {
+pub fn run_for_go(words: &[OsString]) -> Option<Result<ToolOutcome>> {
     match words {
         #[cfg(unix)]
         [command, word, start_file, binary @ ..]
@@ -47,7 +47,7 @@ fn is_tool_call(words: &[OsString]) -> bool {
     !words.is_empty() && (is_for_package || words.iter().any(asks_for_version))
 }
 
-fn follow(words: &[OsString], wanted: WantedProbes) -> Result<Done> {
+fn follow(words: &[OsString], wanted: WantedProbes) -> Result<ToolOutcome> {
     let words = as_text(words)?;
     let tool = Tool {
         path: words[0].as_ref(),
@@ -57,7 +57,7 @@ fn follow(words: &[OsString], wanted: WantedProbes) -> Result<Done> {
 }
 
 /// Serves a `go` that noren has started. `words` follow `noren toolexec`.
-fn run_for_noren(words: &[String]) -> Result<Done> {
+fn run_for_noren(words: &[String]) -> Result<ToolOutcome> {
     let [mode, path, arguments @ ..] = words else {
         bail!("only `go` runs this command; see `noren run`")
     };
@@ -73,7 +73,7 @@ fn run_for_noren(words: &[String]) -> Result<Done> {
             private: private.into(),
         };
         caches.serve(std::io::stdin().lock(), std::io::stdout().lock())?;
-        return Ok(Done::Exit(0));
+        return Ok(ToolOutcome::Exit(0));
     }
     let known: Option<Mode> = mode.parse().ok();
     let mode = known.with_context(|| format!("{mode} is not a mode"))?;

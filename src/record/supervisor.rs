@@ -20,7 +20,7 @@ use super::follow::{self, EndedBinary};
 use super::records::environment_for;
 use super::stamp::{Stamp, token_path};
 use super::start_file::StartFile;
-use super::toolexec::{Done, START_VARIABLE, hand_over};
+use super::toolexec::{START_VARIABLE, ToolOutcome, hand_over};
 use crate::base::scratch::scratch_file;
 use crate::gotool::test_events::FRAMED;
 
@@ -28,7 +28,7 @@ use crate::gotool::test_events::FRAMED;
 const LAST_OUTPUT: Duration = Duration::from_millis(200);
 
 /// `words` are the binary and its arguments.
-pub(super) fn run(start_file: &Path, words: &[std::ffi::OsString]) -> Result<Done> {
+pub(super) fn run(start_file: &Path, words: &[std::ffi::OsString]) -> Result<ToolOutcome> {
     let (binary, arguments) = words.split_first().context("no test binary is named")?;
     let mut command = Command::new(binary);
     command.args(arguments).env_remove(START_VARIABLE);
@@ -76,7 +76,7 @@ pub(super) fn run(start_file: &Path, words: &[std::ffi::OsString]) -> Result<Don
     if let Some(signal) = status.signal() {
         signal_hook::low_level::emulate_default_handler(signal)?;
     }
-    Ok(Done::Exit(status.code().unwrap_or(1)))
+    Ok(ToolOutcome::Exit(status.code().unwrap_or(1)))
 }
 
 /// Starts the binary, and passes on the signals with which `go` and others stop it.

@@ -68,7 +68,7 @@ enum Target {
 }
 
 /// Packages that one `go test` can run together.
-struct Group {
+struct TestRun {
     invocation: Invocation,
     packages: Vec<String>,
     pattern: Option<String>,
@@ -323,7 +323,7 @@ impl Rerun {
                 .iter()
                 .any(|batch| batch.target == Target::Recording);
         let mut requests = Vec::new();
-        for Group {
+        for TestRun {
             mut invocation,
             packages,
             pattern,
@@ -359,7 +359,7 @@ impl Rerun {
     }
 
     /// The batches, grouped into `go test` commands. Whole packages come first.
-    fn groups(&self, setup: &RerunSetup<'_>) -> Result<Vec<Group>> {
+    fn groups(&self, setup: &RerunSetup<'_>) -> Result<Vec<TestRun>> {
         let mut groups = BTreeMap::new();
         for batch in &self.batches {
             for package in batch.target.packages(setup)? {
@@ -368,7 +368,7 @@ impl Rerun {
                     invocation.select(pattern);
                 }
                 let key = (&batch.pattern, invocation.flags(), invocation.rest());
-                let group = groups.entry(key).or_insert(Group {
+                let group = groups.entry(key).or_insert(TestRun {
                     invocation,
                     packages: Vec::new(),
                     pattern: batch.pattern.clone(),

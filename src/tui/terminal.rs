@@ -32,15 +32,15 @@ struct FrameWriter {
 
 /// Who has the terminal. A stop signal changes that from another thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Holder {
+enum TerminalOwner {
     Explorer,
     Editor,
     Shell,
 }
 
-static HOLDER: Mutex<Holder> = Mutex::new(Holder::Explorer);
+static HOLDER: Mutex<TerminalOwner> = Mutex::new(TerminalOwner::Explorer);
 
-fn holder() -> MutexGuard<'static, Holder> {
+fn holder() -> MutexGuard<'static, TerminalOwner> {
     HOLDER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -64,14 +64,14 @@ impl Write for FrameWriter {
 #[cfg(unix)]
 pub fn stop() -> io::Result<()> {
     let mut holder = holder();
-    if *holder == Holder::Explorer {
+    if *holder == TerminalOwner::Explorer {
         leave();
     }
     signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP)?;
-    if *holder == Holder::Editor {
+    if *holder == TerminalOwner::Editor {
         return Ok(());
     }
-    *holder = Holder::Explorer;
+    *holder = TerminalOwner::Explorer;
     enter()
 }
 
@@ -80,7 +80,7 @@ pub fn suspend() {
     if cfg!(unix) {
         let mut holder = holder();
         leave();
-        *holder = Holder::Shell;
+        *holder = TerminalOwner::Shell;
         job_control::suspend();
     }
 }
@@ -131,7 +131,7 @@ impl Screen {
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer)) -> io::Result<()> {
         let holder = holder();
-        if *holder != Holder::Explorer {
+        if *holder != TerminalOwner::Explorer {
             return Ok(());
         }
         queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
@@ -152,10 +152,10 @@ impl Screen {
 
     /// Gives the terminal back while an editor runs.
     pub fn lend<T>(&mut self, task: impl FnOnce() -> T) -> io::Result<T> {
-        *holder() = Holder::Editor;
+        *holder() = TerminalOwner::Editor;
         leave();
         let result = task();
-        *holder() = Holder::Explorer;
+        *holder() = TerminalOwner::Explorer;
         enter()?;
         self.clear()?;
         Ok(result)

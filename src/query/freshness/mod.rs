@@ -30,14 +30,18 @@ struct FreshnessCheck<'a> {
 
 /// Which packages are expected to be recorded.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Expected {
+pub enum ExpectedPackages {
     WholeProject,
     /// The packages inside the recording, and any that the diff touches.
     RecordedPackages,
 }
 
 /// The reasons why the recording may not be of the code as it is, sorted by their text.
-pub fn doubts(session: &Session, since: Option<&CommitDiff>, expected: Expected) -> Vec<Doubt> {
+pub fn doubts(
+    session: &Session,
+    since: Option<&CommitDiff>,
+    expected: ExpectedPackages,
+) -> Vec<Doubt> {
     let loaded = session.loaded();
     let touched = since.map(|since| {
         let code = since.names().into_iter().filter(|name| is_code(name));
@@ -60,7 +64,7 @@ pub fn doubts(session: &Session, since: Option<&CommitDiff>, expected: Expected)
         recorded_files: &inquiry.drift.files,
         touched: inquiry.touched.as_ref(),
         built: inquiry.built.as_ref(),
-        expects_whole_project: expected == Expected::WholeProject || since.is_some(),
+        expects_whole_project: expected == ExpectedPackages::WholeProject || since.is_some(),
     };
     let mut doubts = search.unrecorded();
     if let Some(since) = since {

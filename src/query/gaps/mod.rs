@@ -53,7 +53,13 @@ pub fn gaps(
     let since = session.since()?;
     // Looking for doubts mostly waits for go and git.
     let (doubts, gaps) = rayon::join(
-        || freshness::doubts(session, since, freshness::Expected::RecordedPackages),
+        || {
+            freshness::doubts(
+                session,
+                since,
+                freshness::ExpectedPackages::RecordedPackages,
+            )
+        },
         || without_doubts(session, since, scope, shared_data, shown),
     );
     Ok(Gaps { doubts, ..gaps? })

@@ -1,5 +1,6 @@
 //! Whether a change may land.
 
+mod baseline;
 mod blind_spots;
 mod finding;
 mod lost_checks;
@@ -10,7 +11,6 @@ use anyhow::Result;
 pub use finding::{Finding, FindingLocation, Problem};
 pub use lost_checks::{LostCheck, LostChecks};
 
-use super::gone::{self, GoneStatus};
 use super::lines::LineRange;
 use super::mutants::{self, EditedTests, MutantResults};
 use super::new_tests::{NewTestDecisions, WhyAccepted};
@@ -18,10 +18,9 @@ use super::pins::Pins;
 use super::prune::Note;
 use super::smallest_suite::{PlanRequest, Planner};
 use super::{Conclusion, Doubt, freshness};
-use crate::analysis::{BlockChange, Delta};
 use crate::base::text::{count, percent, some_of};
 use crate::git::Git;
-use crate::model::{BlockId, FileId, NodeId, TestId, TestKey, TestSet};
+use crate::model::{FileId, NodeId, TestId, TestKey, TestSet};
 use crate::session::{CommitDiff, Session};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -95,7 +94,11 @@ struct GateRun<'a> {
 
 /// Why the recording cannot be judged at all. Nothing need be gathered for a gate that has any.
 pub fn doubts_about_recording(session: &Session) -> Result<Vec<Doubt>> {
-    let doubts = freshness::doubts(session, session.since()?, freshness::Expected::WholeProject);
+    let doubts = freshness::doubts(
+        session,
+        session.since()?,
+        freshness::ExpectedPackages::WholeProject,
+    );
     if doubts.is_empty() {
         // Evidence that cannot be read is a doubt even where no threshold needs it.
         session.evidence()?;
@@ -431,51 +434,6 @@ impl GateRun<'_> {
             });
         }
         doubt
-    }
-
-    fn find_losses(&mut self, baseline: &Session) {
-        let coverage = &self.session.loaded().coverage;
-        let delta = Delta::between(baseline.analysis(), self.session.analysis());
-        let is_lost = |block: &BlockId| delta.blocks.get(block) == Some(&BlockChange::Lost);
-        for range in LineRange::of_blocks(coverage, coverage.blocks.indices().filter(is_lost)) {
-            self.add_on_lines(Problem::CoverageLost, range);
-        }
-    }
-
-    /// Adds the findings for the baseline's tests that are gone. Gives the doubts about those that
-    /// might be allowed to be.
-    fn find_gone_tests(&mut self, baseline: &Session) -> Result<Vec<Doubt>> {
-        let gone_tests = gone::gone_tests(baseline, self.session)?;
-        let is_allowed = self.thresholds.allows_pruned;
-        let mut doubts = Vec::new();
-        let mut could_be_allowed = 0;
-        for gone in gone_tests {
-            match gone.status {
-                GoneStatus::Pruned { .. } if is_allowed => self.accepted.push(Accepted {
-                    test: gone.test,
-                    place: None,
-                    why_accepted: WhyAccepted::Pruned(gone.status),
-                }),
-                GoneStatus::Unread { .. } if is_allowed => doubts.push(Doubt::UnreadGoneTest {
-                    name: gone.test.name,
-                }),
-                _ => {
-                    could_be_allowed += usize::from(gone.status.grade().is_some());
-                    self.findings.push(Finding {
-                        test: Some(gone.test.clone()),
-                        problem: Problem::TestGone(gone),
-                        place: None,
-                    });
-                }
-            }
-        }
-        if could_be_allowed > 0 {
-            let tests = count(could_be_allowed, "test");
-            self.notes.push(format!(
-                "--allow-pruned accepts the {tests} whose stand-in is named."
-            ));
-        }
-        Ok(doubts)
     }
 
     fn add(&mut self, problem: Problem) {

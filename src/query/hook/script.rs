@@ -42,7 +42,7 @@ enum Opening {
 }
 
 #[derive(Default)]
-struct Reader {
+struct ShellParser {
     commands: Vec<ShellCommand>,
     current: ShellCommand,
     openings: Vec<Opening>,
@@ -51,7 +51,7 @@ struct Reader {
 /// A script's simple commands, in the order in which they end. So a substitution comes before the
 /// command that has it.
 pub(super) fn commands(script: &str) -> Vec<ShellCommand> {
-    let mut reader = Reader::default();
+    let mut reader = ShellParser::default();
     let mut document_end: Option<String> = None;
     let mut at = 0;
     while let Some(token) = TOKEN.captures_at(script, at) {
@@ -97,7 +97,7 @@ impl ShellCommand {
     }
 }
 
-impl Reader {
+impl ShellParser {
     fn take_mark(&mut self, script: &str, place: ScriptPlace) {
         let mut command = std::mem::take(&mut self.current);
         let is_in_backticks = matches!(self.openings.last(), Some(Opening::Backtick(_)));

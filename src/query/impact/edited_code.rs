@@ -22,7 +22,7 @@ pub(super) struct EditedCode<'p> {
     pub assigned_types: BTreeSet<String>,
 }
 
-struct Reader<'p, 'e> {
+struct WriteFinder<'p, 'e> {
     binary: &'p Binary<'p>,
     evidence: &'e WriteEvidence<'e>,
     /// The blocks that the affected tests ran.
@@ -47,7 +47,7 @@ impl WriteEvidence<'_> {
 
 impl<'p> EditedCode<'p> {
     pub fn find(binary: &'p Binary<'p>, evidence: &WriteEvidence<'_>, ran: &BlockMask) -> Self {
-        let mut reader = Reader {
+        let mut reader = WriteFinder {
             binary,
             evidence,
             ran,
@@ -81,7 +81,7 @@ fn uses_in(holder: FileDeclaration<'_>) -> impl Iterator<Item = NameUse<'_>> {
     in_code.map(move |mention| NameUse { holder, mention })
 }
 
-impl<'p> Reader<'p, '_> {
+impl<'p> WriteFinder<'p, '_> {
     /// Reads the texts of one declaration. The recorded one is first, if it had one.
     fn read_edited(&mut self, versions: &[FileDeclaration<'p>]) {
         let recorded = versions[0];

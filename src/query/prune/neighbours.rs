@@ -12,11 +12,11 @@ use crate::model::TestId;
 
 pub(super) struct Neighbours<'a> {
     package: &'a PackageTests<'a>,
-    groups: Vec<Group>,
+    groups: Vec<CoverageGroup>,
     group_of: BTreeMap<TestId, usize>,
 }
 
-struct Group {
+struct CoverageGroup {
     /// Any one of the tests with these blocks and facts.
     example: TestId,
     /// The tests of the group that may be neighbours.
@@ -37,7 +37,7 @@ impl<'a> Neighbours<'a> {
             let facts = &session.facts().tests[test];
             let group = *by_coverage.entry((blocks, facts)).or_insert(groups.len());
             if group == groups.len() {
-                groups.push(Group {
+                groups.push(CoverageGroup {
                     example: test,
                     members: BTreeSet::new(),
                     supersets: OnceCell::new(),
@@ -89,7 +89,7 @@ impl<'a> Neighbours<'a> {
     }
 
     /// The other members, with those of the test's own function first.
-    fn nearest_in(&self, group: &'a Group, test: TestId) -> impl Iterator<Item = TestId> {
+    fn nearest_in(&self, group: &'a CoverageGroup, test: TestId) -> impl Iterator<Item = TestId> {
         let suite = self.package.session.suite();
         let own = suite.under(suite.function(test));
         let members = &group.members;

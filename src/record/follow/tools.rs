@@ -14,13 +14,13 @@ use super::started::{self, StartedRun, report_trouble};
 use crate::gotool::test_binary::TestBinary;
 use crate::gotool::toolexec::Mode;
 use crate::gotool::{Downloads, Environment, Toolchain};
-use crate::record::toolexec::{ChildBuildSettings, Done, Link, RECORDS_VARIABLE, Tool};
+use crate::record::toolexec::{ChildBuildSettings, Link, RECORDS_VARIABLE, Tool, ToolOutcome};
 use crate::record::{WantedProbes, save, self_check};
 use crate::store::Store;
 
 const CHANGED_TOOLS: [&str; 4] = ["compile", "cover", "cgo", "link"];
 
-pub fn run_tool(tool: &Tool<'_>, wanted: WantedProbes) -> Result<Done> {
+pub fn run_tool(tool: &Tool<'_>, wanted: WantedProbes) -> Result<ToolOutcome> {
     let go = Environment::of_tool()?;
     let Some(go_test) = recorded_parent(tool, &go) else {
         return tool.run_unchanged();
@@ -44,7 +44,7 @@ pub fn run_tool(tool: &Tool<'_>, wanted: WantedProbes) -> Result<Done> {
         return link(tool, &go_test);
     }
     let done = tool.run_with_recorder(Mode::Tests, &Link::default())?;
-    if matches!(done, Done::Exit(1..))
+    if matches!(done, ToolOutcome::Exit(1..))
         && let Some(run) = StartedRun::of(&go_test)
     {
         note_broken_package(&run, &tool.package())?;
@@ -73,7 +73,7 @@ fn note_broken_package(run: &StartedRun, name: &str) -> Result<()> {
     }
 }
 
-fn link(tool: &Tool<'_>, go_test: &GoTest) -> Result<Done> {
+fn link(tool: &Tool<'_>, go_test: &GoTest) -> Result<ToolOutcome> {
     let Some(run) = StartedRun::of(go_test) else {
         return tool.run_with_recorder(Mode::Tests, &Link::default());
     };
@@ -92,7 +92,7 @@ fn link(tool: &Tool<'_>, go_test: &GoTest) -> Result<Done> {
                 .settings_for_children(&toolchain)
                 .write(records)?;
             if build_with_probes(&run, go_test, tool, &link, output)? {
-                return Ok(Done::Exit(0));
+                return Ok(ToolOutcome::Exit(0));
             }
         }
         ChildBuildSettings::of(&toolchain).write(records)?;

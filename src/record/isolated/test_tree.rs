@@ -23,7 +23,7 @@ struct Test {
     /// When the test's latest round started, by `ProcessTestTree::clock`.
     started_at: usize,
     changed_at: usize,
-    state: State,
+    state: TestState,
     /// The worst outcome of its earlier rounds, which come from `-count`, `-cpu`, or a test of the
     /// same name in an external test file.
     earlier: Option<Outcome>,
@@ -35,7 +35,7 @@ struct Test {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum TestState {
     Running,
     Paused,
     Ended(Outcome),
@@ -51,20 +51,20 @@ impl ProcessTestTree {
             _ if event.test.starts_with("Benchmark") => return,
             TestAction::Printed(_) | TestAction::ReachedTheEnd => return,
             TestAction::Started => self.start(event.test),
-            TestAction::Resumed => State::Running,
-            TestAction::Paused => State::Paused,
+            TestAction::Resumed => TestState::Running,
+            TestAction::Paused => TestState::Paused,
             TestAction::Ended {
                 outcome,
                 seconds: stated,
             } => {
                 seconds = stated;
-                State::Ended(outcome)
+                TestState::Ended(outcome)
             }
         };
         self.mentioned.insert(event.test.to_owned());
         if let Some(&at) = self.places.get(event.test) {
             let test = &mut self.tests[at];
-            if let State::Ended(_) = state {
+            if let TestState::Ended(_) = state {
                 test.open = test.open.saturating_sub(1);
             }
             test.state = state;
@@ -75,10 +75,10 @@ impl ProcessTestTree {
     }
 
     /// Notes that a test has started, and gives its state after that.
-    fn start(&mut self, name: &str) -> State {
+    fn start(&mut self, name: &str) -> TestState {
         let known = names_above(name).filter_map(|above| self.places.get(above).copied());
         let above: Vec<usize> = known
-            .filter(|&at| self.tests[at].state != State::Paused)
+            .filter(|&at| self.tests[at].state != TestState::Paused)
             .collect();
         let Some(&at) = self.places.get(name) else {
             self.places.insert(name.to_owned(), self.tests.len());
@@ -87,18 +87,18 @@ impl ProcessTestTree {
                 above,
                 started_at: self.clock,
                 changed_at: self.clock,
-                state: State::Running,
+                state: TestState::Running,
                 earlier: None,
                 seconds: None,
                 starts: 1,
                 open: 1,
             });
-            return State::Running;
+            return TestState::Running;
         };
         let test = &mut self.tests[at];
         test.starts += 1;
         test.open += 1;
-        let State::Ended(outcome) = test.state else {
+        let TestState::Ended(outcome) = test.state else {
             return test.state;
         };
         if test.open == 1 {
@@ -106,7 +106,7 @@ impl ProcessTestTree {
             test.above = above;
             test.started_at = self.clock;
         }
-        State::Running
+        TestState::Running
     }
 
     /// The index of a test's parent. `a/b` may be a sibling of `a`, which had then ended or was
@@ -114,7 +114,7 @@ impl ProcessTestTree {
     fn parent_of(&self, test: &Test) -> Option<usize> {
         let outlasts = |at: &usize| {
             let other = &self.tests[*at];
-            !matches!(other.state, State::Ended(_)) || other.changed_at > test.started_at
+            !matches!(other.state, TestState::Ended(_)) || other.changed_at > test.started_at
         };
         test.above.iter().copied().find(outlasts)
     }
@@ -134,8 +134,8 @@ impl ProcessTestTree {
 
     fn entry(&self, test: &Test) -> Entry {
         let last = match test.state {
-            State::Ended(outcome) => outcome,
-            State::Running | State::Paused => Outcome::Unfinished,
+            TestState::Ended(outcome) => outcome,
+            TestState::Running | TestState::Paused => Outcome::Unfinished,
         };
         let parent = self.parent_of(test).map(|at| self.tests[at].name.clone());
         Entry {

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::arguments::{package, value_of, write_beside_output};
-use super::cover::{self, Output, Unit};
+use super::cover::{self, CoverRun, Output};
 use super::probes;
 use super::probes::Probing;
 use crate::base::paths;
@@ -107,7 +107,7 @@ impl Sources {
     }
 
     /// Writes a unit's outputs, and puts each in the place of its source.
-    fn replace_in(&self, arguments: &mut [String], unit: &Unit) -> Result<()> {
+    fn replace_in(&self, arguments: &mut [String], unit: &CoverRun) -> Result<()> {
         for (source, output) in self.files.iter().zip(&unit.outputs) {
             output.write()?;
             if let Some(word) = arguments.iter_mut().rfind(|word| **word == source.word) {
@@ -138,7 +138,7 @@ impl Sources {
     }
 
     /// Runs Go's cover, which lies beside `tool`. `names` starts the names that noren declares.
-    fn cover(&self, tool: &Path, folder: &Path, names: &'static str) -> Result<Option<Unit>> {
+    fn cover(&self, tool: &Path, folder: &Path, names: &'static str) -> Result<Option<CoverRun>> {
         let inputs = folder.join("overlaid");
         fs::create_dir_all(&inputs)?;
         let mut list = vec![folder.join("noren-covervars")];
@@ -178,7 +178,7 @@ impl Sources {
             outputs.push(output);
         }
         let variables = fs::read_to_string(&*list[0])?;
-        Unit::without_counters_of_go(outputs, &variables, COUNTERS, names).map(Some)
+        CoverRun::without_counters_of_go(outputs, &variables, COUNTERS, names).map(Some)
     }
 }
 

@@ -43,12 +43,12 @@ pub(super) struct Output {
 
 /// What one run of cover made of a package's files.
 #[derive(Clone)]
-pub(super) struct Unit {
+pub(super) struct CoverRun {
     pub outputs: Vec<Output>,
     metadata: Metadata,
     /// The start of the names of cover's variables.
     counters: String,
-    /// The start of the names that noren declares. A package with cgo has two units.
+    /// The start of the names that noren declares. A package with cgo has two runs.
     names: &'static str,
     keeps_counters_of_go: bool,
     has_probes: bool,
@@ -100,7 +100,7 @@ pub(super) fn add_to_counters_of_go(arguments: &[String], mode: Mode) -> Result<
     let counters = value_of(arguments, "-var").context(UNSUPPORTED)?;
     let outputs = read_outputs(arguments)?;
     let variables = &outputs.first().context(UNSUPPORTED)?.text;
-    let mut unit = Unit {
+    let mut unit = CoverRun {
         metadata: Metadata::find(variables, counters).context(UNSUPPORTED)?,
         outputs,
         counters: counters.to_owned(),
@@ -159,7 +159,7 @@ impl Output {
     }
 }
 
-impl Unit {
+impl CoverRun {
     /// A unit whose counters are to be the recorder's alone. `variables` is cover's file of those.
     pub fn without_counters_of_go(
         outputs: Vec<Output>,

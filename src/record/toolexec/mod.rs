@@ -18,6 +18,6 @@ pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};
 pub use link::{Link, RECORDS_VARIABLE, START_VARIABLE};
 pub use probes::{PROBES_VARIABLE, ProbeEdits, ProbeMarks, TRACE_LOG_VARIABLE};
 pub use test_probes::{ProbedTestFile, write_test_probes};
-pub use tool::{Done, Tool, fingerprint, hand_over};
+pub use tool::{Tool, ToolOutcome, fingerprint, hand_over};
 
 pub use crate::gotool::toolexec::Mode;

@@ -13,7 +13,7 @@ use crate::gotool::command::output;
 use crate::gotool::toolexec::Mode;
 
 /// What is left for the process to do.
-pub enum Done {
+pub enum ToolOutcome {
     Print(String),
     Exit(i32),
 }
@@ -51,7 +51,7 @@ impl Tool<'_> {
     }
 
     /// The tool's version, with a hash of `addition` in it.
-    pub fn version_with(&self, addition: &str) -> Result<Done> {
+    pub fn version_with(&self, addition: &str) -> Result<ToolOutcome> {
         let version = output(Command::new(self.path).args(self.arguments))?;
         let version = String::from_utf8_lossy(&version);
         // For a development toolchain Go reads only the build ID, which must stay last.
@@ -62,28 +62,30 @@ impl Tool<'_> {
         };
         let hash = &sha256(addition.as_bytes())[..16];
         let version = version.trim();
-        Ok(Done::Print(format!("{version}{joint}noren={hash}")))
+        Ok(ToolOutcome::Print(format!("{version}{joint}noren={hash}")))
     }
 
-    pub fn run_unchanged(&self) -> Result<Done> {
+    pub fn run_unchanged(&self) -> Result<ToolOutcome> {
         self.run_with(self.arguments)
     }
 
     /// Runs the tool so that the recorder gets into the build. `link` is used by the linker alone.
-    pub fn run_with_recorder(&self, mode: Mode, link: &Link) -> Result<Done> {
+    pub fn run_with_recorder(&self, mode: Mode, link: &Link) -> Result<ToolOutcome> {
         let mut arguments = self.arguments.to_vec();
         match (self.name(), self.is_asked_for_version()) {
             ("compile", true) => return self.version_with(&fingerprint(mode)),
             ("cover", true) => return self.version_with(&cover::for_main(mode)),
             ("link", true) => return self.version_with(&link.fingerprint()),
             (_, true) => {}
-            ("compile", _) => return Ok(Done::Exit(compile::run(self.path, arguments, mode)?)),
+            ("compile", _) => {
+                return Ok(ToolOutcome::Exit(compile::run(self.path, arguments, mode)?));
+            }
             ("cover", _) if value_of(&arguments, "-pkgcfg").is_some() => {
                 if !Command::new(self.path).args(&arguments).status()?.success() {
-                    return Ok(Done::Exit(1));
+                    return Ok(ToolOutcome::Exit(1));
                 }
                 cover::add_to_counters_of_go(&arguments, mode)?;
-                return Ok(Done::Exit(0));
+                return Ok(ToolOutcome::Exit(0));
             }
             ("cgo", _) if mode == Mode::Tests => counters::add_for_cgo(self.path, &mut arguments)?,
             ("vet", _) => test_probes::hide_from_vet(&arguments)?,
@@ -95,16 +97,16 @@ impl Tool<'_> {
         self.run_with(&arguments)
     }
 
-    fn run_with(&self, arguments: &[String]) -> Result<Done> {
+    fn run_with(&self, arguments: &[String]) -> Result<ToolOutcome> {
         hand_over(Command::new(self.path).args(arguments))
     }
 }
 
 /// Becomes a command, where the system can do that.
-pub fn hand_over(command: &mut Command) -> Result<Done> {
+pub fn hand_over(command: &mut Command) -> Result<ToolOutcome> {
     #[cfg(unix)]
     let done = Err(std::os::unix::process::CommandExt::exec(command));
     #[cfg(not(unix))]
-    let done = (command.status()).map(|status| Done::Exit(status.code().unwrap_or(1)));
+    let done = (command.status()).map(|status| ToolOutcome::Exit(status.code().unwrap_or(1)));
     done.with_context(|| format!("cannot run {}", command.get_program().display()))
 }

@@ -67,7 +67,7 @@ pub(super) struct DeclarationSummary<'a> {
     packages: FxHashMap<&'a str, &'a str>,
 }
 
-struct Reader<'s, 'a> {
+struct Summarizer<'s, 'a> {
     around: &'s FileContext<'s, 'a>,
     summary: CodeSummary<'a>,
     /// What stands for a token in the digest, by where the token starts.
@@ -140,7 +140,7 @@ impl<'a> DeclarationSummary<'a> {
 
 impl<'a> CodeSummary<'a> {
     pub fn read(root: Node<'a>, around: &FileContext<'_, 'a>) -> Self {
-        let mut reader = Reader {
+        let mut reader = Summarizer {
             around,
             summary: Self::default(),
             respelled: FxHashMap::default(),
@@ -174,7 +174,7 @@ impl<'a> CodeSummary<'a> {
     }
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> Summarizer<'_, 'a> {
     /// A function's own name, and the words of a failure or a log.
     fn is_incidental(&self, node: Node<'a>, root: Node<'a>) -> bool {
         let Some(parent) = node.parent() else {

@@ -58,7 +58,7 @@ impl Declaration {
     }
 }
 
-struct Reader<'a> {
+struct MentionFinder<'a> {
     names: &'a Names<'a>,
     part: Node<'a>,
     file: FileKind,
@@ -95,7 +95,7 @@ fn outline<'a>(tree: &'a Tree, file: FileKind, names: &'a Names<'a>) -> Outline 
         let declared = part
             .descendants()
             .filter(|&node| node.is_name() && !is_use(node));
-        let reader = Reader {
+        let reader = MentionFinder {
             names,
             part,
             file,
@@ -113,7 +113,7 @@ fn outline<'a>(tree: &'a Tree, file: FileKind, names: &'a Names<'a>) -> Outline 
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> MentionFinder<'a> {
     fn declaration(&self) -> Declaration {
         let part = self.part;
         let names = Vec::from_iter(declared_by(part).iter().map(|name| name.text().to_owned()));

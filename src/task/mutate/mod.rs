@@ -85,7 +85,11 @@ pub fn mutate(
     // Tests that were not recorded may kill a survivor, and code that was not has mutants too.
     if doubts.is_empty() && choice.scope.is_everything() && choice.ids.is_empty() {
         let since = session.since()?;
-        let missing = freshness::doubts(session, since, freshness::Expected::RecordedPackages);
+        let missing = freshness::doubts(
+            session,
+            since,
+            freshness::ExpectedPackages::RecordedPackages,
+        );
         if since.is_some() || request.min_score.is_some() {
             doubts = missing;
         } else {
