@@ -18,7 +18,7 @@ use super::pins::Pins;
 use super::prune::Note;
 use super::smallest_suite::{PlanRequest, Planner};
 use super::{Conclusion, Doubt, freshness};
-use crate::base::text::{count, percent, some_of};
+use crate::base::text::{percent, some_of};
 use crate::git::Git;
 use crate::model::{FileId, NodeId, TestId, TestKey, TestSet};
 use crate::session::{CommitDiff, Session};
