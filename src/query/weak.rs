@@ -27,17 +27,23 @@ pub enum WeakReason {
 /// What has become of the tests that an earlier load showed to be weak.
 #[derive(Default)]
 pub struct Mending {
-    /// The tests that were edited, and have not passed with their checks recorded since.
+    /// The tests that have not passed with their checks recorded since, as after an edit.
     pub untried: TestSet,
     /// How many tests have just passed with a check that ran.
     pub mended: usize,
 }
 
 impl Mending {
-    pub fn advance(&self, before: &Session, after: &Session) -> Self {
+    /// `skipping` has the tests that always skipped `before`.
+    pub fn advance(&self, before: &Session, skipping: &TestSet, after: &Session) -> Self {
         let now = after.weak_tests();
         let mut next = Self::default();
-        for old in &before.weak_tests().tests().union(&self.untried) {
+        for old in &before
+            .weak_tests()
+            .tests()
+            .union(skipping)
+            .union(&self.untried)
+        {
             let key = before.suite().key(old);
             let Some(test) = after.suite().find(&key.package, &key.name) else {
                 continue;

@@ -31,7 +31,14 @@ pub(super) fn weak_tests(
     };
     let checks: IdVec<NodeId, Option<&Checks>> =
         coverage.nodes.indices().map(current_checks).collect();
-    WeakTests::of(suite, |node| checks[node])
+    let mut found = WeakTests::of(suite, |node| checks[node]);
+    found.weak.retain(|&test, _| {
+        let function = &coverage.nodes[suite.function(test)];
+        !loaded
+            .test_files(function.package)
+            .may_start_as_process(&function.entry.name)
+    });
+    found
 }
 
 /// The hash of each of a package's test files, by its name.

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use memchr::memmem;
+
 use super::origin::Origin;
 use super::test_site::{SiteMatch, TestSite};
 use crate::base::paths;
@@ -59,6 +61,22 @@ impl TestFiles {
 
     pub fn texts(&self) -> impl Iterator<Item = &SourceText> {
         self.files.iter().map(|file| &*file.text)
+    }
+
+    /// Whether the tests may start a copy of their binary to run this function, as they do with
+    /// `TestHelperProcess`. What it does in that process is not recorded as its own.
+    pub fn may_start_as_process(&self, function: &str) -> bool {
+        let has = |bytes: &[u8], words: &str| memmem::find(bytes, words.as_bytes()).is_some();
+        let names_it = |line: &[u8]| {
+            let is_in_string = |start: usize| {
+                let next = line.get(start + function.len());
+                line[..start].iter().any(|byte| b"\"`".contains(byte))
+                    && next.is_none_or(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')
+            };
+            memmem::find_iter(line, function).any(is_in_string)
+        };
+        let mut starting = self.texts().filter(|text| has(text.bytes(), "-test.run"));
+        starting.any(|text| text.lines().any(names_it))
     }
 
     /// The functions that `go test` runs.

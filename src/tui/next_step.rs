@@ -45,7 +45,7 @@ fn to_mend_the_recording(app: &App) -> Option<NextStep> {
         let tests = count(scene.failures.len(), "test");
         return step(format!("{tests} failed"), Action::NextFailure);
     }
-    if test_pointed_at(app).is_some_and(|test| scene.mending.untried.contains(test)) {
+    if test_pointed_at(app).is_some_and(|test| scene.is_being_mended(test)) {
         return step("To see if it checks now", Action::Run);
     }
     if scene.loaded().left_out > 0 {

@@ -13,7 +13,7 @@ use crate::analysis::{
 use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId, TestSet};
 use crate::query::Doubt;
 use crate::query::mutants::{self, MutantFilter, MutantResults};
-use crate::query::prune::{self, Candidate, PruneReport};
+use crate::query::prune::{self, Candidate, PruneReport, WeakTest};
 use crate::query::weak::{Mending, WeakReason, recorded_reason};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Changed, CommitDiff, Session};
@@ -85,7 +85,9 @@ impl Scene {
     /// Takes over the advice, the mutants' results and the call graph of the scene before, as far
     /// as they still hold.
     pub fn inherit(&mut self, old: &mut Self) {
-        self.mending = old.mending.advance(&old.session, &self.session);
+        self.mending = old
+            .mending
+            .advance(&old.session, &old.skipping_tests(), &self.session);
         let downloads = |scene: &Self| scene.session.settings().downloads;
         if self.has_same_load(old) && downloads(self) == downloads(old) {
             self.scopes = std::mem::take(&mut old.scopes);
@@ -146,12 +148,37 @@ impl Scene {
             .count()
     }
 
-    /// Why a test checks nothing, by its recorded checks or by mutants.
+    /// Why a test checks nothing, by its recorded checks, by a skip or by mutants.
     pub fn weak_reason(&self, test: TestId) -> Option<WeakReason> {
-        recorded_reason(&self.session, test).or_else(|| {
-            let functions = self.checkers.value()?.notices_nothing.get(&test)?;
-            Some(WeakReason::NoticesNothing(functions.clone()))
-        })
+        let skips = || {
+            self.skipping()
+                .find(|weak| weak.test == test)
+                .map(|weak| weak.reason.clone())
+        };
+        recorded_reason(&self.session, test)
+            .or_else(skips)
+            .or_else(|| {
+                let functions = self.checkers.value()?.notices_nothing.get(&test)?;
+                Some(WeakReason::NoticesNothing(functions.clone()))
+            })
+    }
+
+    /// The tests that always skip. Finding them reads their text, so they come with the advice.
+    fn skipping(&self) -> impl Iterator<Item = &WeakTest> {
+        let all = self
+            .prune_report()
+            .into_iter()
+            .flat_map(|it| &it.pruning.weak);
+        all.filter(|weak| matches!(weak.reason, WeakReason::AlwaysSkipped(_)))
+    }
+
+    fn skipping_tests(&self) -> TestSet {
+        self.skipping().map(|weak| weak.test).collect()
+    }
+
+    /// Whether a test was weak, and it is not known what it is after an edit.
+    pub fn is_being_mended(&self, test: TestId) -> bool {
+        self.mending.untried.contains(test) && self.weak_reason(test).is_none()
     }
 
     /// The weak tests. One that was edited stays among them until it has run again.
@@ -162,6 +189,7 @@ impl Scene {
             .weak_tests()
             .tests()
             .union(&self.mending.untried)
+            .union(&self.skipping_tests())
             .union(&unnoticing.collect())
     }
 

@@ -157,6 +157,20 @@ fn a_weak_test_stays_listed_from_its_edit_until_it_has_run_with_a_check() {
 }
 
 #[test]
+fn a_test_that_always_skips_is_among_the_weak() {
+    let code = "package m\n\nfunc TestA(t *testing.T) {\n\tt.Skip(\"later\")\n}\n";
+    let mut recorded: Value = serde_json::from_str(&report(&[("TestA", "")])).unwrap();
+    recorded["counts"][0]["noren"] = json!({"outcome": "skip"});
+    Screen::with(&[
+        ("a_test.go", code),
+        ("tobari/tobari.json", &recorded.to_string()),
+    ])
+    .keys("v G")
+    .shows("! TestA")
+    .shows("weak: it always skips");
+}
+
+#[test]
 fn tests_whose_checks_are_not_recorded_do_not_pass_for_strong() {
     with_table()
         .keys("v")

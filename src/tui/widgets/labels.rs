@@ -17,7 +17,7 @@ pub fn glyph(scene: &Scene, test: TestId) -> StyledText {
         StyledText::new("F ", Role::Uncovered)
     } else if scene.is_pinned(test) {
         StyledText::new("⚑ ", Role::Accent)
-    } else if scene.mending.untried.contains(test) {
+    } else if scene.is_being_mended(test) {
         StyledText::new(format!("{} ", FileRows::UNKNOWN_GLYPH), Role::Warning)
     } else if scene.weak_reason(test).is_some() {
         StyledText::new("! ", Role::Warning)

@@ -125,7 +125,8 @@ impl ExploreState {
         }
         self.compare_facts(scene);
         self.viewer.cursor.step(0, self.viewer.rows());
-        self.follow_checkers(context);
+        self.follow_checkers(scene);
+        self.follow_weak_tests(context);
         if !self.line_tests.is_of(&self.viewer) {
             self.line_tests.list(&self.viewer, scene);
             self.line_tests.cursor = Cursor::default();
@@ -177,8 +178,7 @@ impl ExploreState {
     }
 
     /// Brings the lists in line with checks that have just come.
-    fn follow_checkers(&mut self, context: &ViewContext<'_>) {
-        let scene = context.scene;
+    fn follow_checkers(&mut self, scene: &Scene) {
         let latest = scene.checkers.value();
         if self.checkers.as_ref().map(Arc::as_ptr) == latest.map(Arc::as_ptr) {
             return;
@@ -189,6 +189,11 @@ impl ExploreState {
         if self.panes.focus == Pane::Line {
             self.line_tests.point_at(pointed_at);
         }
+    }
+
+    /// Brings the tree in line with weak tests that the advice or the checks have just shown.
+    fn follow_weak_tests(&mut self, context: &ViewContext<'_>) {
+        let scene = context.scene;
         let weak = scene.weak_tests();
         if weak != self.tests.weak {
             self.tests.weak = weak;
