@@ -68,20 +68,19 @@ fn totals(app: &App) -> StyledLine {
 
 /// The header's count of tests, with how many of them can go once that is known.
 fn advice(scene: &Scene, tests: &str) -> StyledLine {
+    let left = scene.candidates_left().count();
+    if left > 0 {
+        return styled![format!("  {left} of {tests} can go") => Role::Redundant];
+    }
+    let only_tests = styled![format!("  {tests}") => Role::Text];
     match scene.advice.value() {
-        None => styled![format!("  {tests}") => Role::Text],
+        None => only_tests,
         Some(Ok(prune_report)) if prune_report.doubts.is_empty() => {
-            let left = scene.candidates_left().count();
             // Until the calls are compared, none found does not mean that there are none.
-            if left == 0 && (prune_report.lacks_calls || scene.what_if.dropped > 0) {
-                return styled![format!("  {tests}") => Role::Text];
+            if prune_report.lacks_calls || scene.what_if.dropped > 0 {
+                return only_tests;
             }
-            let role = if left == 0 {
-                Role::Text
-            } else {
-                Role::Redundant
-            };
-            styled![format!("  {left} of {tests} can go") => role]
+            styled![format!("  0 of {tests} can go") => Role::Text]
         }
         Some(_) => styled![format!("  {tests}") => Role::Text, ", no advice yet" => Role::Muted],
     }

@@ -5,7 +5,6 @@ use super::app::App;
 use super::views::{MUTANTS_TAB, PRUNE_TAB};
 use crate::analysis::Class;
 use crate::base::text::count;
-use crate::model::TestId;
 use crate::query::prune::Grade;
 
 pub struct NextStep {
@@ -20,9 +19,10 @@ pub fn next_step(app: &App) -> Option<NextStep> {
     if app.status.updated.is_none() || app.tasks.is_running() {
         return None;
     }
-    to_mend_the_recording(app)
+    to_mend_the_test_here(app)
+        .or_else(|| to_mend_the_recording(app))
         .or_else(|| to_finish_the_work(app))
-        .or_else(|| to_mend_weak_tests(app))
+        .or_else(|| to_list_weak_tests(app))
         .or_else(|| to_prune(app))
         .or_else(|| to_test_more(app))
 }
@@ -45,9 +45,6 @@ fn to_mend_the_recording(app: &App) -> Option<NextStep> {
         let tests = count(scene.failures.len(), "test");
         return step(format!("{tests} failed"), Action::NextFailure);
     }
-    if test_pointed_at(app).is_some_and(|test| scene.is_being_mended(test)) {
-        return step("To see if it checks now", Action::Run);
-    }
     if scene.loaded().left_out > 0 {
         let tests = count(scene.loaded().left_out, "earlier test");
         return step(format!("To keep {tests}"), Action::KeepRest);
@@ -58,9 +55,22 @@ fn to_mend_the_recording(app: &App) -> Option<NextStep> {
     None
 }
 
-fn test_pointed_at(app: &App) -> Option<TestId> {
-    app.tabs.shown().node_here(&app.scene)?;
-    app.test_here()
+fn to_mend_the_test_here(app: &App) -> Option<NextStep> {
+    let scene = &app.scene;
+    if !app.tabs.is_explore_shown() {
+        return None;
+    }
+    let node = app.tabs.shown().node_here(scene)?;
+    let test = app.test_here()?;
+    if scene.failures.contains(&node) {
+        None
+    } else if scene.is_being_mended(test) {
+        step("To see if it checks now", Action::Run)
+    } else if scene.weak_reason(test).is_some() {
+        step("To mend this weak test", Action::Edit)
+    } else {
+        None
+    }
 }
 
 fn to_finish_the_work(app: &App) -> Option<NextStep> {
@@ -76,12 +86,8 @@ fn to_finish_the_work(app: &App) -> Option<NextStep> {
     None
 }
 
-fn to_mend_weak_tests(app: &App) -> Option<NextStep> {
+fn to_list_weak_tests(app: &App) -> Option<NextStep> {
     let explore = app.tabs.explore();
-    let is_weak = |test: TestId| app.scene.weak_reason(test).is_some();
-    if app.tabs.is_explore_shown() && test_pointed_at(app).is_some_and(is_weak) {
-        return step("To give it a check", Action::Edit);
-    }
     let weak = explore.weak_test_count();
     if weak > 0 && explore.filters_weak_next() {
         return step(count(weak, "weak test"), Action::Filter);

@@ -14,6 +14,8 @@ pub struct Culprits {
     pub tests: TestSet,
     /// Whether the proof holds for all the other tests.
     pub rest_holds: bool,
+    /// Whether the proof fails even with no test deleted.
+    pub fails_anyway: bool,
 }
 
 impl Culprits {
@@ -40,18 +42,18 @@ impl Culprits {
 /// search with what it has found.
 pub(super) fn find(tests: &[TestId], holds: impl FnMut(&[TestId]) -> Result<bool>) -> Culprits {
     let mut culprits = Culprits::default();
-    culprits.rest_holds = search(tests, holds, &mut culprits.tests).unwrap_or(false);
+    culprits.rest_holds = search(tests, holds, &mut culprits).unwrap_or(false);
     culprits
 }
 
 fn search(
     tests: &[TestId],
     mut holds: impl FnMut(&[TestId]) -> Result<bool>,
-    culprits: &mut TestSet,
+    culprits: &mut Culprits,
 ) -> Result<bool> {
     let mut rest = tests.to_vec();
     let mut proven = 0;
-    while culprits.len() < MOST_CULPRITS {
+    while culprits.tests.len() < MOST_CULPRITS {
         let mut refuted = rest.len();
         while refuted - proven > 1 {
             let middle = proven.midpoint(refuted);
@@ -62,10 +64,11 @@ fn search(
             }
         }
         // A test that fails whatever is deleted would blame the first.
-        if proven == 0 && culprits.is_empty() && !holds(&[])? {
+        if proven == 0 && culprits.tests.is_empty() && !holds(&[])? {
+            culprits.fails_anyway = true;
             return Ok(false);
         }
-        culprits.extend([rest.remove(proven)]);
+        culprits.tests.extend([rest.remove(proven)]);
         if proven == rest.len() || holds(&rest)? {
             return Ok(true);
         }
@@ -103,5 +106,7 @@ mod tests {
             (vec![1, 2, 3], false)
         );
         assert_eq!(culprits_where(|_| true), (vec![], false));
+        assert!(find(&[TestId::new(0)], |_| Ok(false)).fails_anyway);
+        assert!(!find(&[TestId::new(0)], |part| Ok(part.is_empty())).fails_anyway);
     }
 }

@@ -245,6 +245,10 @@ impl Display for Applied {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Proven(proof) => proof.fmt(f),
+            Self::Refuted { culprits, .. } if culprits.fails_anyway => f.write_str(
+                "The proof failed, so every file was put back. It also fails with nothing \
+                 deleted: record the tests again, and then delete.",
+            ),
             Self::Refuted { .. } => f.write_str("The proof failed, so every file was put back."),
             Self::Undecided(doubt) => {
                 write!(f, "Could not tell: {doubt}. Every file is as it was.")

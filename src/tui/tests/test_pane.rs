@@ -137,7 +137,7 @@ fn a_weak_test_stays_listed_from_its_edit_until_it_has_run_with_a_check() {
     screen
         .keys("v G")
         .shows("! TestA")
-        .shows("To give it a check: press e")
+        .shows("To mend this weak test: press e")
         .keys("e");
     assert_eq!(screen.edited[0].line, 5);
 

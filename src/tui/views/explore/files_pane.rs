@@ -28,7 +28,7 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
         .tag(&tree.query, Role::Warning)
         .tag(&tree.order.label(), Role::Muted);
     if state.selection().is_some() {
-        panel = panel.tag("run by selection", Role::Muted);
+        panel = panel.tag("of the selection", Role::Muted);
     }
     let inner = panel.draw(canvas, area);
     canvas.list(

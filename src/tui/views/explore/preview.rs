@@ -194,9 +194,11 @@ impl Preview {
             rows.extend(wrapped(entry.label(), Role::Accent, area));
         }
         if entry.outcome >= Some(Outcome::Unfinished) {
-            // testify starts with the whole path of the check, which would fill a small pane.
+            // testify adds the whole path of the check and the test's name, which would fill a small
+            // pane.
             let trace_start = format!("Error Trace: {}/", scene.loaded().root.display());
-            for line in entry.message_lines() {
+            let is_name = |line: &String| line.split_whitespace().eq(["Test:", &entry.name]);
+            for line in entry.message_lines().filter(|line| !is_name(line)) {
                 let line = line.replace(&trace_start, "Error Trace: ");
                 rows.extend(wrapped(&line, Role::Uncovered, area));
             }
