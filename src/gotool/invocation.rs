@@ -83,6 +83,18 @@ impl Invocation {
         self.selection = Some(pattern.to_owned());
     }
 
+    /// Empties a `-skip` that cannot apply to these tests. Go keeps only the last pattern that it
+    /// compiled, so with both flags it compiles a long `-run` again for every test.
+    pub fn drop_needless_skip(&mut self, names: &[&str]) {
+        let Some(skip) = self.get("skip") else {
+            return;
+        };
+        let filter = Filter::skipping(Some(skip));
+        if !skip.contains('/') && names.iter().all(|name| filter.admits(name)) {
+            self.set("skip", "");
+        }
+    }
+
     /// Gives a framework its own flag to choose cases with, in place of any earlier one.
     pub fn select_cases(&mut self, flag: String) {
         self.command_line.rest = frameworks::without_focus_flags(&self.command_line.rest);
@@ -315,6 +327,15 @@ mod tests {
             invocation.binary_flags(),
             ["-test.short=true", "-test.skip=Slow", "-dir", "x"]
         );
+    }
+
+    #[test]
+    fn a_skip_goes_only_where_it_fits_none_of_the_tests_and_no_subtest() {
+        for (given, left) in [("Slow", ""), ("A", "A"), ("B/slow", "B/slow")] {
+            let mut invocation = resolved(&format!("-skip={given}"), "");
+            invocation.drop_needless_skip(&["TestA", "TestB"]);
+            assert_eq!(invocation.binary_flags(), [format!("-test.skip={left}")]);
+        }
     }
 
     #[test]

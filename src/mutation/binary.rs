@@ -16,7 +16,7 @@ use crate::gotool::test_binary::{
     FinishedProcess, Launch, ProcessLimits, TestBinary, USUAL_TIMEOUT, usual_name,
 };
 use crate::gotool::toolexec::Mode;
-use crate::gotool::{NO_TEST, selector};
+use crate::gotool::{Invocation, NO_TEST, selector};
 use crate::model::{BlockSet, Coverage, FileId, PackageId, Position, Suite, TestSet};
 use crate::sandbox::{Sandbox, SandboxAccess};
 
@@ -152,11 +152,13 @@ impl<'a> PackageBinary<'a> {
         if patterns.is_empty() {
             patterns.push(NO_TEST.to_owned());
         }
+        let mut invocation = self.context.invocation_of(self.package);
+        invocation.drop_needless_skip(names);
         let mut output = TestBinaryOutput::default();
         let mut result = RunResult::default();
         for pattern in patterns {
             self.context.in_sandbox(request.concurrency, |worker| {
-                let ended = self.start(worker, &pattern, request)?;
+                let ended = self.start(worker, &invocation, &pattern, request)?;
                 let read = self.read(&worker.sandbox, &ended, request, &mut output, &mut result);
                 let overwritten = worker
                     .sandbox
@@ -176,6 +178,7 @@ impl<'a> PackageBinary<'a> {
     fn start(
         &self,
         worker: &mut WorkerSandbox,
+        invocation: &Invocation,
         pattern: &str,
         request: &TestRunRequest<'_>,
     ) -> Result<FinishedProcess> {
@@ -195,7 +198,7 @@ impl<'a> PackageBinary<'a> {
             path: sandbox.install(&self.binary.path, &usual_name(&self.binary.package))?,
             folder: sandbox.path_of(&self.binary.folder),
             package: self.binary.package.clone(),
-            invocation: self.context.invocation_of(self.package),
+            invocation: invocation.clone(),
         };
         let mut environment = self.environment(sandbox)?;
         environment.push(("NOREN_MUTANT".into(), mutant.to_string().into()));
