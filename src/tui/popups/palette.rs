@@ -172,7 +172,7 @@ impl Palette {
         let fits = |glyph: &Glyph| {
             passes(
                 query,
-                &[&glyph.sign, &glyph.meaning, glyph.place.heading(), "legend"],
+                &[glyph.sign, &glyph.meaning, glyph.place.heading(), "legend"],
             )
         };
         let found = self.glyphs.iter().positions(fits);
@@ -220,7 +220,7 @@ impl Palette {
             Row::Entry(at) => self.entries[at].draw(area, canvas),
             Row::Glyph(at) => {
                 let glyph = &self.glyphs[at];
-                let sign = format!(" {}", text::pad(&glyph.sign, 4));
+                let sign = format!(" {}", text::pad(glyph.sign, 4));
                 canvas.write(
                     area,
                     &styled![sign => glyph.role, glyph.meaning => Role::Text],
