@@ -83,7 +83,7 @@ impl Invocation {
         self.selection = Some(pattern.to_owned());
     }
 
-    /// Empties a `-skip` that cannot apply to these tests. Go keeps only the last pattern that it
+    /// Removes a `-skip` that cannot apply to these tests. Go keeps only the last pattern that it
     /// compiled, so with both flags it compiles a long `-run` again for every test.
     pub fn drop_needless_skip(&mut self, names: &[&str]) {
         let Some(skip) = self.get("skip") else {
@@ -91,7 +91,7 @@ impl Invocation {
         };
         let filter = Filter::skipping(Some(skip));
         if !skip.contains('/') && names.iter().all(|name| filter.admits(name)) {
-            self.set("skip", "");
+            self.remove("skip");
         }
     }
 
@@ -331,10 +331,10 @@ mod tests {
 
     #[test]
     fn a_skip_goes_only_where_it_fits_none_of_the_tests_and_no_subtest() {
-        for (given, left) in [("Slow", ""), ("A", "A"), ("B/slow", "B/slow")] {
+        for (given, left) in [("Slow", None), ("A", Some("A")), ("B/slow", Some("B/slow"))] {
             let mut invocation = resolved(&format!("-skip={given}"), "");
             invocation.drop_needless_skip(&["TestA", "TestB"]);
-            assert_eq!(invocation.binary_flags(), [format!("-test.skip={left}")]);
+            assert_eq!(invocation.get("skip"), left);
         }
     }
 
