@@ -185,13 +185,13 @@ fn no_command_or_key_that_runs_altered_code_changes_a_byte() {
     mine.assert_unharmed_by(|mine| {
         mine.noren(&["prune", "--verify"])
             .ok()
-            .says("copy of TestA ✓")
+            .says("copy of TestA ★")
     });
     mine.assert_unharmed_by(|mine| {
         let check = ["check", "--since", "HEAD~", "--max-survivors", "0"];
         mine.noren(&check).exits(1).says("`>` to `>=` survives")
     });
-    for (keys, sign) in [("6T", "return n >= 0"), ("V", "✓ verified")] {
+    for (keys, sign) in [("6T", "return n >= 0"), ("V", "★ verified")] {
         mine.assert_unharmed_by(|mine| {
             let mut explorer = mine.explorer();
             explorer.wait_for("TestA").send(keys);

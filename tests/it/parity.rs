@@ -99,7 +99,7 @@ fn rerunning_verifying_and_applying_the_plan() {
 
     let advice = by_command.json(&["redundant"]);
     assert_eq!(column(&advice["drop"], "name"), ["TestIdle", "TestTwo"]);
-    pty.wait_for("✓ verified")
+    pty.wait_for("★ verified")
         .send("D")
         .wait_for("Dropped 2 tests, for a smallest suite");
     quit(pty);

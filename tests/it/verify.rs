@@ -285,7 +285,7 @@ fn the_demo_has_a_rescue_which_the_explorer_shows() {
         .send("V\r")
         .wait_for("Rescued")
         .wait_for("rescued TestFreeShippingAtThreshold")
-        .wait_for("✓ verified");
+        .wait_for("★ verified");
     screen
         .send("1fpricing.go\r")
         .wait_for("func bulkDiscount")
