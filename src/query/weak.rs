@@ -26,14 +26,14 @@ pub enum WeakReason {
 
 /// What has become of the tests that an earlier load showed to be weak.
 #[derive(Default)]
-pub struct Mending {
+pub struct WeakTestEdits {
     /// The tests that have not passed with their checks recorded since, as after an edit.
     pub untried: TestSet,
     /// How many tests have just passed with a check that ran.
     pub mended: usize,
 }
 
-impl Mending {
+impl WeakTestEdits {
     /// `skipping` has the tests that always skipped `before`.
     pub fn advance(&self, before: &Session, skipping: &TestSet, after: &Session) -> Self {
         let now = after.weak_tests();

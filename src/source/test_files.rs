@@ -1,7 +1,7 @@
 //! The `_test.go` files of one package.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
 
@@ -16,6 +16,8 @@ use crate::syntax::{Certainty, SourceText, TestIndex};
 pub struct TestFiles {
     files: Vec<TestFile>,
     index: TestIndex,
+    /// The texts that name `-test.run`. They are searched for once, as each weak test asks.
+    with_run_flag: OnceLock<Vec<Arc<SourceText>>>,
 }
 
 #[derive(Debug)]
@@ -43,6 +45,7 @@ impl TestFiles {
         Self {
             index: TestIndex::new(files.iter().map(|file| file.text.clone())),
             files,
+            with_run_flag: OnceLock::new(),
         }
     }
 
@@ -66,7 +69,6 @@ impl TestFiles {
     /// Whether the tests may start a copy of their binary to run this function, as they do with
     /// `TestHelperProcess`. What it does in that process is not recorded as its own.
     pub fn may_start_as_process(&self, function: &str) -> bool {
-        let has = |bytes: &[u8], words: &str| memmem::find(bytes, words.as_bytes()).is_some();
         let names_it = |line: &[u8]| {
             let is_in_string = |start: usize| {
                 let next = line.get(start + function.len());
@@ -75,8 +77,13 @@ impl TestFiles {
             };
             memmem::find_iter(line, function).any(is_in_string)
         };
-        let mut starting = self.texts().filter(|text| has(text.bytes(), "-test.run"));
-        starting.any(|text| text.lines().any(names_it))
+        let starting = self.with_run_flag.get_or_init(|| {
+            let texts = self.files.iter().map(|file| file.text.clone());
+            texts
+                .filter(|text| memmem::find(text.bytes(), b"-test.run").is_some())
+                .collect()
+        });
+        starting.iter().any(|text| text.lines().any(names_it))
     }
 
     /// The functions that `go test` runs.

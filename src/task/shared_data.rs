@@ -36,11 +36,11 @@ pub fn shared_data(session: &Session, observer: Observer<'_>) -> Result<SharedDa
     let is_in_reach = |access: &DataAccess| {
         recorded.includes(&access.package) || loaded.coverage.find_file(&access.file).is_some()
     };
-    let mut pairs = std::mem::take(&mut shared.pairs);
-    pairs.retain(|pair| {
-        let ends = shared.ends(pair);
-        ends.into_iter().all(is_in_reach) && ends.into_iter().any(is_of_interest)
+    let in_reach = Vec::from_iter(shared.accesses.iter().map(is_in_reach));
+    let of_interest = Vec::from_iter(shared.accesses.iter().map(is_of_interest));
+    shared.pairs.retain(|pair| {
+        let ends = [pair.first, pair.second];
+        ends.iter().all(|&end| in_reach[end]) && ends.iter().any(|&end| of_interest[end])
     });
-    shared.pairs = pairs;
     Ok(shared)
 }

@@ -88,11 +88,13 @@ fn to_finish_the_work(app: &App) -> Option<NextStep> {
 
 fn to_list_weak_tests(app: &App) -> Option<NextStep> {
     let explore = app.tabs.explore();
-    let weak = explore.weak_test_count();
-    if weak > 0 && explore.filters_weak_next() {
-        return step(count(weak, "weak test"), Action::Filter);
+    if !explore.filters_weak_next() {
+        return None;
     }
-    None
+    match explore.weak_test_count() {
+        0 => None,
+        weak => step(count(weak, "weak test"), Action::Filter),
+    }
 }
 
 fn to_prune(app: &App) -> Option<NextStep> {

@@ -67,7 +67,7 @@ impl App {
             self.popups.forget_ids(&self.lanes);
             self.report_reload(
                 &old,
-                messages::of_changes(changes, self.scene.mending.mended).as_deref(),
+                messages::of_changes(changes, self.scene.weak_test_edits.mended).as_deref(),
             );
         }
         self.show_saved_file(&old);

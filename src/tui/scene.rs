@@ -14,7 +14,7 @@ use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId, TestSet};
 use crate::query::Doubt;
 use crate::query::mutants::{self, MutantFilter, MutantResults};
 use crate::query::prune::{self, Candidate, PruneReport, WeakTest};
-use crate::query::weak::{Mending, WeakReason, recorded_reason};
+use crate::query::weak::{WeakReason, WeakTestEdits, recorded_reason};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Changed, CommitDiff, Session};
 use crate::workspace::Loaded;
@@ -40,7 +40,7 @@ pub struct Scene {
     /// without waiting for the rest.
     pub checkers: Background<Arc<Checkers>>,
     pub dropped: TestSet,
-    pub mending: Mending,
+    pub weak_test_edits: WeakTestEdits,
     pub scopes: CallGraphLoader,
     /// The tests that failed or did not finish, ascending.
     pub failures: Vec<NodeId>,
@@ -77,7 +77,7 @@ impl Scene {
             advice: Background::default(),
             mutants: Background::default(),
             checkers: Background::default(),
-            mending: Mending::default(),
+            weak_test_edits: WeakTestEdits::default(),
             scopes: CallGraphLoader::default(),
         }
     }
@@ -85,9 +85,9 @@ impl Scene {
     /// Takes over the advice, the mutants' results and the call graph of the scene before, as far
     /// as they still hold.
     pub fn inherit(&mut self, old: &mut Self) {
-        self.mending = old
-            .mending
-            .advance(&old.session, &old.skipping_tests(), &self.session);
+        self.weak_test_edits =
+            old.weak_test_edits
+                .advance(&old.session, &old.skipping_tests(), &self.session);
         let downloads = |scene: &Self| scene.session.settings().downloads;
         if self.has_same_load(old) && downloads(self) == downloads(old) {
             self.scopes = std::mem::take(&mut old.scopes);
@@ -178,7 +178,7 @@ impl Scene {
 
     /// Whether a test was weak, and it is not known what it is after an edit.
     pub fn is_being_mended(&self, test: TestId) -> bool {
-        self.mending.untried.contains(test) && self.weak_reason(test).is_none()
+        self.weak_test_edits.untried.contains(test) && self.weak_reason(test).is_none()
     }
 
     /// The weak tests. One that was edited stays among them until it has run again.
@@ -188,7 +188,7 @@ impl Scene {
         self.session
             .weak_tests()
             .tests()
-            .union(&self.mending.untried)
+            .union(&self.weak_test_edits.untried)
             .union(&self.skipping_tests())
             .union(&unnoticing.collect())
     }

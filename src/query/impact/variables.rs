@@ -189,8 +189,8 @@ impl<'p> AffectedState<'p> {
     }
 }
 
-/// Each variable, with the places that store in it. It leaves out a test's own code that puts back
-/// what was there, as no edit elsewhere can undo that.
+/// Finds each package variable's stores. A test's own code that puts the old value back is left
+/// out, as no edit elsewhere can undo that.
 fn stores_in<'p>(binary: &'p Binary<'p>) -> Vec<(Variable<'p>, Vec<NameUse<'p>>)> {
     let mut found = Vec::new();
     for variable in binary.variables() {

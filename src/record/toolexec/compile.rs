@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::counters::Sources;
-use super::probes::Probing;
+use super::probes::ProbeMode;
 use super::{cover, patches, probes, test_probes, variables};
 use crate::gotool::toolexec::Mode;
 
@@ -32,7 +32,7 @@ pub(super) fn run(compiler: &Path, mut arguments: Vec<String>, mode: Mode) -> Re
         match sources.with_counters(compiler, &arguments, probing)? {
             None => arguments = marked,
             // If only probes break the package, whoever asked for them must see the build fail.
-            Some(counted) if probing == Probing::WithProbes => arguments = counted,
+            Some(counted) if probing == ProbeMode::WithProbes => arguments = counted,
             Some(counted) => {
                 arguments = counted;
                 uncounted = Some(marked);

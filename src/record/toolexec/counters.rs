@@ -15,7 +15,7 @@ use serde_json::json;
 use super::arguments::{package, value_of, write_beside_output};
 use super::cover::{self, CoverRun, Output};
 use super::probes;
-use super::probes::Probing;
+use super::probes::ProbeMode;
 use crate::base::paths;
 use crate::source::is_test_file;
 use crate::syntax::package_name;
@@ -85,13 +85,13 @@ impl Sources {
         &self,
         compiler: &Path,
         arguments: &[String],
-        probing: Probing,
+        probing: ProbeMode,
     ) -> Result<Option<Vec<String>>> {
         let folder = work_folder(arguments).context("the compiler was given no -o")?;
         let Some(mut unit) = self.cover(compiler, &folder.join("noren"), "_noren")? else {
             return Ok(None);
         };
-        if probing == Probing::WithProbes {
+        if probing == ProbeMode::WithProbes {
             unit.add_probes()?;
         }
         let addition = unit.replace_counters()?;
@@ -100,7 +100,7 @@ impl Sources {
         self.replace_in(&mut counted, &unit)?;
         let text = format!("package {}\nimport _ \"unsafe\"\n{addition}", self.name()?);
         counted.push(write_beside_output(arguments, "noren_counters.go", &text)?);
-        if probing == Probing::WithProbes {
+        if probing == ProbeMode::WithProbes {
             probes::allow_generics(&mut counted);
         }
         Ok(Some(counted))

@@ -10,7 +10,7 @@ use regex::{Captures, Regex};
 use super::arguments::{value_of, write_beside_output};
 use super::patches::SEEN;
 use super::probes;
-use super::probes::Probing;
+use super::probes::ProbeMode;
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::format::cover_metadata;
@@ -252,8 +252,8 @@ pub(super) fn is_covered_by_go(arguments: &[String]) -> bool {
 }
 
 /// Changes the compiler's arguments, for a package that Go has covered.
-pub(super) fn prepare_for_compiler(arguments: &mut [String], probing: Probing) -> Result<()> {
-    if probing == Probing::WithProbes {
+pub(super) fn prepare_for_compiler(arguments: &mut [String], probing: ProbeMode) -> Result<()> {
+    if probing == ProbeMode::WithProbes {
         probes::use_probed_copies(arguments)?;
     }
     let is_variables = |word: &String| paths::file_name(word).starts_with("covervars.");

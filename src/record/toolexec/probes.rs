@@ -69,19 +69,19 @@ impl ProbeMarks {
 }
 
 /// Takes the mark of [`ProbeMarks`] out of the compiler's arguments, and says what it asks for.
-pub(super) fn take_mark(arguments: &mut Vec<String>) -> Probing {
+pub(super) fn take_mark(arguments: &mut Vec<String>) -> ProbeMode {
     let count = arguments.len();
     arguments.retain(|word| !word.starts_with(MARK));
     if arguments.len() < count {
-        Probing::WithProbes
+        ProbeMode::WithProbes
     } else {
-        Probing::Without
+        ProbeMode::Without
     }
 }
 
 /// How a package is to be compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Probing {
+pub(super) enum ProbeMode {
     WithProbes,
     Without,
 }

@@ -33,7 +33,7 @@ const NOT_AT_HAND: &str =
 const SCENARIO: &str = "This is a scenario, so it has no Go code of its own.";
 
 #[derive(Default)]
-pub struct Preview {
+pub struct TestPreview {
     pub node: Option<NodeId>,
     pub cursor: Cursor,
     /// The list that the test was pointed at in.
@@ -60,14 +60,14 @@ enum Row {
 /// Where the cursor goes once the code is read.
 #[derive(Clone, Copy, Default)]
 enum StartLine {
-    /// To the line that makes the test weak, if there is one.
+    /// The cursor goes to the line that makes the test weak, if there is one.
     #[default]
     Fault,
     Given(u32),
     Reached,
 }
 
-impl Preview {
+impl TestPreview {
     pub fn show(&mut self, node: Option<NodeId>, context: &ViewContext<'_>) {
         if node != self.node {
             *self = Self {

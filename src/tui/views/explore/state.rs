@@ -9,7 +9,7 @@ use super::compare::{Comparison, Spot};
 use super::item::Item;
 use super::line_tests::LineTests;
 use super::pane::Pane;
-use super::preview::Preview;
+use super::preview::TestPreview;
 use super::selected::Selected;
 use super::spans::JumpKind;
 use super::test_tree::TestTree;
@@ -48,7 +48,7 @@ pub struct ExploreState {
     pub is_narrowed: bool,
     pub viewer: Viewer,
     pub line_tests: LineTests,
-    pub preview: Preview,
+    pub preview: TestPreview,
     pub selected: Selected,
     pub comparison: Option<Comparison>,
     pub overlay: Overlay,
@@ -69,7 +69,7 @@ impl Default for ExploreState {
             is_narrowed: true,
             viewer: Viewer::default(),
             line_tests: LineTests::default(),
-            preview: Preview::default(),
+            preview: TestPreview::default(),
             selected: Selected::default(),
             comparison: None,
             overlay: Overlay::default(),
