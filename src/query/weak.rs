@@ -48,7 +48,8 @@ impl WeakTestEdits {
             let Some(test) = after.suite().find(&key.package, &key.name) else {
                 continue;
             };
-            if !after.suite().tests[test].sound || !now.recorded.contains(test) {
+            let is_known = now.recorded.contains(test) && !now.unfollowed.contains(test);
+            if !after.suite().tests[test].sound || !is_known {
                 next.untried.extend([test]);
             } else if !now.weak.contains_key(&test) {
                 next.mended += 1;

@@ -157,6 +157,23 @@ fn a_weak_test_stays_listed_from_its_edit_until_it_has_run_with_a_check() {
 }
 
 #[test]
+fn a_test_that_cannot_be_followed_is_neither_mended_nor_strong() {
+    let code = "package m\n\nfunc TestA(t *testing.T) {\n\tgot := F(true)\n\tt.Log(got)\n}\n";
+    Screen::with(&[
+        ("a_test.go", code),
+        ("tobari/tobari.json", &report_with_event(code, "log")),
+    ])
+    .rewrite("tobari/tobari.json", &report_with_event(code, "subtest"))
+    .lacks("no longer weak");
+    Screen::with(&[
+        ("a_test.go", code),
+        ("tobari/tobari.json", &report_with_event(code, "subtest")),
+    ])
+    .keys("v")
+    .shows("Could not tell of 1 test");
+}
+
+#[test]
 fn a_test_that_always_skips_is_among_the_weak() {
     let code = "package m\n\nfunc TestA(t *testing.T) {\n\tt.Skip(\"later\")\n}\n";
     let mut recorded: Value = serde_json::from_str(&report(&[("TestA", "")])).unwrap();

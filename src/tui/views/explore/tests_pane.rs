@@ -54,11 +54,18 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
 
 fn why_none_is_weak(canvas: &Canvas<'_>) -> String {
     let suite = canvas.scene.suite();
-    let recorded = &canvas.scene.session.weak_tests().recorded;
-    let unrecorded = suite.all_tests().minus(recorded);
+    let found = canvas.scene.session.weak_tests();
+    let unrecorded = suite.all_tests().minus(&found.recorded);
     let unknown = unrecorded.filter(|test| suite.tests[test].sound).len();
     if unknown == 0 {
-        return "No test here is weak.".to_owned();
+        return match found.unfollowed.len() {
+            0 if canvas.scene.advice.value().is_none() => "Reading the tests…".to_owned(),
+            0 => "No test here is weak.".to_owned(),
+            some => format!(
+                "Could not tell of {}, whose code noren cannot follow.",
+                count(some, "test")
+            ),
+        };
     }
     let key = canvas.appearance.keys.name(Action::RecordFacts);
     format!(
